@@ -1,0 +1,10 @@
+"""Splits images into content and transformation, knowing only which images belong together.
+
+Importing the package registers its classes, so that `keras.models.load_model` knows them.
+"""
+
+from gvae_tf import layers, models
+from gvae_tf.models import GVAE, MLVAE, VAE
+from gvae_tf.training.optimizer import FusedAdam
+
+__all__ = ["GVAE", "MLVAE", "VAE", "FusedAdam", "layers", "models"]

@@ -1,0 +1,9 @@
+"""The exceptions that the commands show as a line rather than a traceback."""
+
+
+class UserError(ValueError):
+    """A fault that the user can mend. Its message names the cause and the remedy."""
+
+
+class DivergedError(UserError):
+    """Training has left the finite numbers."""

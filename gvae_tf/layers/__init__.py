@@ -1,0 +1,20 @@
+"""Keras layers for Gaussian posteriors over groups.
+
+They pass a Gaussian as one tensor `[..., 2 * dims]`: the means, then the log variances. A tensor
+fits Functional and Sequential models too; `distribution` turns it into a TFP distribution.
+"""
+
+from gvae_tf.layers.gaussian import distribution
+from gvae_tf.layers.kl_divergence import KLDivergence
+from gvae_tf.layers.pooling import MeanPooling, ProductPooling
+from gvae_tf.layers.posterior import GaussianPosterior
+from gvae_tf.layers.sampling import Sampling
+
+__all__ = [
+    "GaussianPosterior",
+    "KLDivergence",
+    "MeanPooling",
+    "ProductPooling",
+    "Sampling",
+    "distribution",
+]

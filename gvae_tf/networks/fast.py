@@ -1,0 +1,55 @@
+"""Small networks made of matrix products on patches, which is what a CPU does best."""
+
+import keras
+from keras import layers, ops
+
+from gvae_tf.networks.cell_dense import CellDense
+from gvae_tf.networks.shapes import ImageShape, crop_to, grid_size, pad_to_grid
+
+HIDDEN = 256
+TRUNK = ((4, 32), (2, 64), (2, 128))  # The side of the patches that a stage merges, and its width.
+TRUNK_CELL = 16
+PATCH = 8
+LAYOUT_WIDTH, PATCH_WIDTH = 64, 128
+
+
+def encoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
+    """One trunk that merges patches stage by stage, and a linear head for each code."""
+    images = keras.Input(image_shape)
+    features = pad_to_grid(images, TRUNK_CELL)
+    for side, width in TRUNK:
+        features = _normalised(CellDense(width, use_bias=False)(ops.space_to_depth(features, side)))
+    features = _normalised(layers.Dense(HIDDEN, use_bias=False)(layers.Flatten()(features)))
+    heads = [layers.Dense(2 * dims)(features) for dims in (content_dims, transformation_dims)]
+    return keras.Model(images, heads, name="encoder")
+
+
+def decoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
+    """The transformation lays out a grid of patches, and the content says how to paint them."""
+    content, transformation = keras.Input((content_dims,)), keras.Input((transformation_dims,))
+    style = layers.Dense(HIDDEN, activation="relu")(content)
+    layout = transformation
+    for _ in range(2):
+        layout = layers.Dense(HIDDEN, activation="relu")(layout)
+    rows, columns = grid_size(image_shape, PATCH)
+    layout = layers.Dense(rows * columns * LAYOUT_WIDTH, activation="relu")(layout)
+    grid = layers.Reshape((rows, columns, LAYOUT_WIDTH))(layout)
+    for _ in range(2):
+        grid = CellDense(PATCH_WIDTH, activation="relu")(_modulated(grid, style))
+    pixels = ops.depth_to_space(CellDense(PATCH * PATCH * image_shape[-1])(grid), PATCH)
+    return keras.Model([content, transformation], crop_to(pixels, image_shape), name="decoder")
+
+
+def _normalised(features: keras.KerasTensor) -> keras.KerasTensor:
+    return layers.ReLU()(layers.BatchNormalization(momentum=0.9)(features))
+
+
+def _modulated(grid: keras.KerasTensor, style: keras.KerasTensor) -> keras.KerasTensor:
+    """Scales and shifts each channel by the style, starting near the identity."""
+
+    def per_channel(bias: str) -> keras.KerasTensor:
+        small = keras.initializers.RandomNormal(stddev=0.02)
+        dense = layers.Dense(grid.shape[-1], kernel_initializer=small, bias_initializer=bias)
+        return layers.Reshape((1, 1, -1))(dense(style))
+
+    return grid * per_channel("ones") + per_channel("zeros")

@@ -1,0 +1,54 @@
+"""The networks of Hosoya 2019. What the paper leaves open follows the author's code: no biases,
+weights from N(0, 0.01^2), and a linear output."""
+
+from typing import Any
+
+import keras
+from keras import layers
+
+from gvae_tf.networks.shapes import ImageShape, crop_to, grid_size
+
+FILTERS = 64
+
+
+def _weights() -> dict[str, Any]:
+    return {"use_bias": False, "kernel_initializer": keras.initializers.RandomNormal(stddev=0.01)}
+
+
+def _tower(images: keras.KerasTensor, hidden: int, dims: int) -> keras.KerasTensor:
+    features = images
+    for _ in range(3):
+        # Two on each side, where "same" would pad one and two.
+        features = layers.ZeroPadding2D(2)(features)
+        features = layers.Conv2D(FILTERS, 5, strides=2, activation="relu", **_weights())(features)
+    features = layers.Dense(hidden, activation="relu", **_weights())(layers.Flatten()(features))
+    return layers.Dense(dims, **_weights())(features)
+
+
+def _gaussian(images: keras.KerasTensor, hidden: int, dims: int) -> keras.KerasTensor:
+    # The variance is exp(a / 2). MLVAE's precision exp(a / 2) is the same network with the sign
+    # of its last weights turned, which neither the initialiser nor Adam tells apart.
+    log_variance = layers.Rescaling(0.5)(_tower(images, hidden, dims))
+    return layers.Concatenate()([_tower(images, hidden, dims), log_variance])
+
+
+def encoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
+    """Four separate networks: h and s for the content, g and r for the transformation."""
+    images = keras.Input(image_shape)
+    outputs = [_gaussian(images, 100, content_dims), _gaussian(images, 64, transformation_dims)]
+    return keras.Model(images, outputs, name="encoder")
+
+
+def decoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
+    """f: two dense layers and three transposed convolutions."""
+    codes = [keras.Input((content_dims,)), keras.Input((transformation_dims,))]
+    rows, columns = grid_size(image_shape, 8)
+    features = layers.Dense(128, activation="relu", **_weights())(layers.Concatenate()(codes))
+    features = layers.Dense(rows * columns * FILTERS, activation="relu", **_weights())(features)
+    features = layers.Reshape((rows, columns, FILTERS))(features)
+    for filters, activation in ((FILTERS, "relu"), (FILTERS, "relu"), (image_shape[-1], None)):
+        # With a kernel of 6 and a stride of 2, "same" is the paper's crop of 2.
+        features = layers.Conv2DTranspose(
+            filters, 6, strides=2, padding="same", activation=activation, **_weights()
+        )(features)
+    return keras.Model(codes, crop_to(features, image_shape), name="decoder")

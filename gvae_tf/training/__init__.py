@@ -1,0 +1,1 @@
+"""A training run: its settings, directory, device, loop and checkpoints."""

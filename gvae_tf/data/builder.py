@@ -1,0 +1,131 @@
+"""What all our tensorflow-datasets builders share: one record for each class."""
+
+import abc
+import contextlib
+import dataclasses
+import inspect
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import tensorflow_datasets as tfds
+from numpy.typing import NDArray
+from tqdm.auto import tqdm
+
+from gvae_tf.data.download import download
+from gvae_tf.data.source import Source, SourceFiles
+from gvae_tf.errors import UserError
+
+SPLITS = ("train", "validation", "test")
+
+
+class Members(NamedTuple):
+    """The images of one class, with the labels of `GroupedImages` where the data has them."""
+
+    images: NDArray[np.uint8]
+    views: Sequence[str] = ()
+    poses: Sequence[str] = ()
+
+
+@dataclasses.dataclass(frozen=True)
+class PlannedClass:
+    name: str
+    split: str
+    read: Callable[[], Members]
+
+
+class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
+    """A subclass lists its classes and says how to read each.
+
+    Args:
+        source: the folder or archive with the original files; without it they are downloaded.
+            Each state of those files is prepared under a config name of its own.
+    """
+
+    VERSION = tfds.core.Version("1.0.0")
+    IMAGE_SHAPE: ClassVar[tuple[int, int, int]] = (64, 64, 3)
+    SOURCE: ClassVar[Source | None] = None
+    # True where the published split has no validation classes, and ours come out of its training.
+    VALIDATION_IS_TRAINING: ClassVar[bool] = True
+
+    def __init__(self, *, source: str | os.PathLike[str] | None = None, **kwargs: Any) -> None:
+        self._source_files: SourceFiles | None = None
+        if source is not None:
+            if self.SOURCE is None:
+                raise UserError(f"{self.name} reads no files: leave out --data_dir.")
+            self._source_files = self.SOURCE.find(Path(source))
+            kwargs["config"] = tfds.core.BuilderConfig(name=self._source_files.fingerprint)
+        super().__init__(**kwargs)
+
+    @abc.abstractmethod
+    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+        """Every class that `files` hold."""
+
+    @property
+    def notes(self) -> list[str]:
+        """What was missing or passed over in preparing, for the report."""
+        return list(self.info.metadata.get("notes", []))
+
+    def _note(self, note: str) -> None:
+        self.info.metadata["notes"] = [*self.notes, note]
+
+    def _note_missing(self, found: int, complete: int, what: str) -> None:
+        if found < complete:
+            self._note(f"{complete - found:,} of the {complete:,} {what} are missing.")
+
+    def _info(self) -> tfds.core.DatasetInfo:
+        labels = tfds.features.Sequence(tfds.features.Text())
+        images = tfds.features.Tensor(
+            shape=(None, *self.IMAGE_SHAPE), dtype=np.uint8, encoding=tfds.features.Encoding.ZLIB
+        )
+        return tfds.core.DatasetInfo(
+            builder=self,
+            description=inspect.getdoc(type(self)),
+            features=tfds.features.FeaturesDict(
+                {
+                    "name": tfds.features.Text(),
+                    "size": np.int64,
+                    "images": images,
+                    "views": labels,
+                    "poses": labels,
+                }
+            ),
+            metadata=tfds.core.MetadataDict(),
+        )
+
+    def _download_and_prepare(self, dl_manager: Any, download_config: Any) -> None:
+        with self._files() as files:
+            self._planned = self._plan(files)
+            total = len(self._planned)
+            with tqdm(desc=f"Preparing {self.name}", total=total, unit=" classes") as self._bar:
+                super()._download_and_prepare(dl_manager, download_config)
+
+    def _files(self) -> contextlib.AbstractContextManager[list[Path]]:
+        if self.SOURCE is None:
+            return contextlib.nullcontext([])
+        downloads = Path(self.data_dir_root, "downloads", self.name)
+        files = self._source_files or self.SOURCE.find(download(self.SOURCE, downloads))
+        return files.unpacked(downloads)
+
+    def _split_generators(self, dl_manager: Any) -> dict[str, Iterator[tuple[str, Any]]]:
+        present = {planned.split for planned in self._planned}
+        if not present:
+            raise UserError(f"The files hold no class of {self.name}: check --data_dir.")
+        return {split: self._generate_examples(split) for split in SPLITS if split in present}
+
+    def _generate_examples(self, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        for planned in self._planned:
+            if planned.split != split:
+                continue
+            members = planned.read()
+            self._bar.update()
+            if size := len(members.images):
+                yield planned.name, {
+                    "name": planned.name,
+                    "size": size,
+                    "images": members.images,
+                    "views": list(members.views),
+                    "poses": list(members.poses),
+                }  # fmt: skip

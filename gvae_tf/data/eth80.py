@@ -1,0 +1,37 @@
+"""ETH-80 (Leibe and Schiele 2003)."""
+
+import collections
+import functools
+from pathlib import Path
+
+from gvae_tf.data.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.pictures import read_pictures
+from gvae_tf.data.source import Source, by_name
+from gvae_tf.data.splits import split_by_number
+
+ARCHIVE = "eth80-cropped-close128.tgz"
+PICTURE = r"(?P<object>[a-z]+(?P<number>\d+))-(?P<view>\d{3}-\d{3})\.png"
+
+
+class Eth80(GroupedBuilder):
+    """80 objects from 41 views. Those numbered above 7 test; 6 and 7 validate."""
+
+    SOURCE = Source(
+        files=PICTURE,
+        archives="eth-?80",
+        advice=f"ETH-80 ({ARCHIVE})",
+        downloads={ARCHIVE: f"http://datasets.d2.mpi-inf.mpg.de/eth80/{ARCHIVE}"},
+    )
+
+    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+        objects: dict[tuple[str, int], dict[str, Path]] = collections.defaultdict(dict)
+        for name, path in by_name(files, PICTURE):
+            objects[name["object"], int(name["number"])][name["view"]] = path
+        self._note_missing(sum(map(len, objects.values())), 80 * 41, "pictures of ETH-80")
+        return [
+            PlannedClass(name, split_by_number(number, 5, 7), functools.partial(self._read, views))
+            for (name, number), views in objects.items()
+        ]
+
+    def _read(self, views: dict[str, Path]) -> Members:
+        return Members(read_pictures(views.values(), self.IMAGE_SHAPE), list(views), list(views))

@@ -1,0 +1,78 @@
+"""CMU Multi-PIE, which its licence keeps from being downloaded here."""
+
+import collections
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+from gvae_tf.data.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.multipie.landmarks import Face, crop_face, read_face
+from gvae_tf.data.pictures import open_picture
+from gvae_tf.data.resize import fit_all
+from gvae_tf.data.source import Source, by_name
+from gvae_tf.data.splits import split_by_rank
+from gvae_tf.errors import UserError
+
+SHOT = r"(?P<shot>(?P<subject>\d{3})_(?P<session>0[1-4])_(?P<recording>0[1-3])_(?P<camera>\d{3}))"
+LIGHT = "09"
+PICTURE = rf"{SHOT}_{LIGHT}\.png"
+LANDMARKS = rf"{SHOT}_(?P<light>\d\d)\.pos"
+LANDMARK_ADVICE = "Idiap's Multi-PIE annotations (.pos files)"
+
+# From -90 to 90 degrees. The two cameras that look down have no place in this row, and no view.
+CAMERAS = "110 120 090 080 130 140 051 050 041 190 200 010 240".split()  # noqa: SIM905
+YAWS = {camera: str(15 * place - 90) for place, camera in enumerate(CAMERAS)}
+EXPRESSIONS = {
+    "01": {"02": "smile"},
+    "02": {"02": "surprise", "03": "squint"},
+    "03": {"02": "smile", "03": "disgust"},
+    "04": {"03": "scream"},
+}
+
+
+class Shot(NamedTuple):
+    path: Path
+    face: Face
+    view: str
+    pose: str
+
+
+class MultiPie(GroupedBuilder):
+    """A class is a subject in one session: 15 cameras and up to 3 expressions under light 9."""
+
+    name = "multipie"
+    SOURCE = Source(
+        files=rf"\d{{3}}(_\d\d){{2}}_\d{{3}}_({LIGHT}\.png|\d\d\.pos)",
+        archives="multi-?pie",
+        advice=f"Multi-PIE under its licence from CMU, with {LANDMARK_ADVICE}",
+    )
+
+    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+        # A shot's lights flash within a second, so any light's landmarks serve; ours come last.
+        marked = sorted(by_name(files, LANDMARKS), key=lambda found: found[0]["light"] == LIGHT)
+        landmarks = {name["shot"]: path for name, path in marked}
+        if not landmarks:
+            raise UserError(f"No landmarks are under --data_dir: put {LANDMARK_ADVICE} there.")
+        pictures = by_name(files, PICTURE)
+        classes: dict[tuple[str, str], list[Shot]] = collections.defaultdict(list)
+        for name, path in pictures:
+            if name["shot"] in landmarks and (face := read_face(landmarks[name["shot"]])):
+                expression = EXPRESSIONS[name["session"]].get(name["recording"], "neutral")
+                shot = Shot(
+                    path, face, YAWS.get(name["camera"], ""), f"{name['camera']} {expression}"
+                )
+                classes[name["subject"], name["session"]].append(shot)
+        self._note_missing(sum(map(len, classes.values())), len(pictures), "pictures' landmarks")
+        splits = split_by_rank((name["subject"] for name, _ in pictures), test_share=69 / 337)
+        self._note_missing(len(splits), 337, "subjects of Multi-PIE")
+        return [
+            PlannedClass(
+                f"{subject}_{session}", splits[subject], functools.partial(self._read, shots)
+            )
+            for (subject, session), shots in classes.items()
+        ]
+
+    def _read(self, shots: list[Shot]) -> Members:
+        crops = [crop_face(open_picture(shot.path, "RGB"), shot.face) for shot in shots]
+        views, poses = [shot.view for shot in shots], [shot.pose for shot in shots]
+        return Members(fit_all(crops, self.IMAGE_SHAPE), views, poses)

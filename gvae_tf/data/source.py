@@ -1,0 +1,125 @@
+"""Finds a data set's original files under a folder, unpacked or in their archives."""
+
+import contextlib
+import dataclasses
+import hashlib
+import os
+import re
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from gvae_tf.errors import UserError
+
+ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """Where a data set comes from.
+
+    Attributes:
+        files: matches the end of each wanted file's path, in any letter case.
+        archives: matches the start of the name of an archive that holds such files.
+        advice: what to fetch, to follow "get" in a message.
+        downloads: addresses by the relative path to save them under; none if not allowed.
+    """
+
+    files: str
+    archives: str
+    advice: str
+    downloads: Mapping[str, str] = dataclasses.field(default_factory=dict)
+
+    def find(self, location: Path) -> "SourceFiles":
+        if not location.exists():
+            raise UserError(f"{location} does not exist: get {self.advice}, and give --data_dir.")
+        candidates = _walk(location) if location.is_dir() else [location]
+        files = self.wanted(candidates)
+        archives = [
+            path
+            for path in candidates
+            if path.name.lower().endswith(ARCHIVE_ENDINGS)
+            and (path == location or re.match(self.archives, path.name, re.IGNORECASE))
+        ]
+        if not files and not archives:
+            raise self.nothing_in(location)
+        return SourceFiles(self, location, files, archives)
+
+    def wanted(self, paths: Sequence[Path]) -> list[Path]:
+        pattern = re.compile(f"(^|/)({self.files})$", re.IGNORECASE)
+        return [path for path in paths if pattern.search(path.absolute().as_posix())]
+
+    def nothing_in(self, location: Path) -> UserError:
+        return UserError(
+            f"{location} holds none of this data set's files: get {self.advice}, "
+            "and give its folder as --data_dir."
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class SourceFiles:
+    source: Source
+    location: Path
+    files: list[Path]
+    archives: list[Path]
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when a file is added, removed or rewritten, so prepared data is never stale."""
+        listing = [
+            (
+                path.relative_to(self.location).as_posix(),
+                path.stat().st_size,
+                path.stat().st_mtime_ns,
+            )
+            for path in self.files + self.archives
+        ]
+        return hashlib.sha256(ascii(listing).encode()).hexdigest()[:16]
+
+    @contextlib.contextmanager
+    def unpacked(self, scratch: Path) -> Iterator[list[Path]]:
+        """The wanted files. Loose ones come last, so in a dict by name they win over archived."""
+        scratch.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=scratch, prefix=".unpacked-") as folder:
+            for number, archive in enumerate(self.archives):
+                _unpack(archive, Path(folder, str(number)))
+            files = self.source.wanted(_walk(Path(folder))) + self.files
+            if not files:
+                raise self.source.nothing_in(self.location)
+            yield files
+
+
+def by_name(files: Sequence[Path], pattern: str) -> list[tuple[re.Match[str], Path]]:
+    """The files whose lower-case name matches `pattern`, in order of name. A copy counts once."""
+    named = {path.name.lower(): path for path in files}
+    matches = ((re.fullmatch(pattern, name), path) for name, path in sorted(named.items()))
+    return [(match, path) for match, path in matches if match]
+
+
+def _walk(folder: Path) -> list[Path]:
+    """Every file but the hidden ones, through links but never twice through one folder."""
+    files: list[Path] = []
+    visited = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+    return files
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    try:
+        if archive.suffix.lower() == ".zip":
+            with zipfile.ZipFile(archive) as zipped:
+                zipped.extractall(folder)
+        else:
+            with tarfile.open(archive) as tar:
+                tar.extractall(folder, filter="data")
+    except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error) as error:
+        raise UserError(f"{archive} is damaged or incomplete: fetch it again.") from error

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow_datasets as tfds
+
+from gvae_tf.data import GroupedImages, drawn_sprites
+
+
+@pytest.fixture(scope="session", autouse=True)
+def prepared_data_dir(tmp_path_factory):
+    """Keeps the tests out of the user's own prepared data, and the drawn sprites few."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = str(tmp_path_factory.mktemp("tfds"))
+        patch.setenv("TFDS_DATA_DIR", folder)
+        patch.setattr(tfds.core.constants, "DATA_DIR", folder)
+        patch.setattr(drawn_sprites, "CHARACTERS", {"train": 8, "validation": 3, "test": 4})
+        yield
+
+
+@pytest.fixture
+def real_data():
+    if "GVAE_TF_REAL_DATA" not in os.environ:
+        pytest.skip("GVAE_TF_REAL_DATA names no folder of real data sets")
+    return Path(os.environ["GVAE_TF_REAL_DATA"])
+
+
+@pytest.fixture
+def numbered():
+    """Makes classes of the given sizes, in which each image holds its own index."""
+
+    def make(*sizes):
+        images = np.arange(sum(sizes), dtype=np.uint8).reshape(-1, 1, 1, 1)
+        return GroupedImages(images, np.repeat(np.arange(len(sizes)), sizes))
+
+    return make

@@ -1,0 +1,65 @@
+import itertools
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from scipy import stats
+
+from gvae_tf.data import GroupedImages, group_batches
+
+
+def members(data, steps, **arguments):
+    batches = group_batches(data, **arguments).take(steps).as_numpy_iterator()
+    return np.array([batch["images"][..., 0, 0, 0] for batch in batches])
+
+
+def test_groups_are_distinct_members_of_one_class_and_short_ones_are_masked(numbered):
+    data = numbered(1, 3, 5, 6, 40)
+    batch = next(group_batches(data, group_size=5, batch_size=200).as_numpy_iterator())
+    assert batch["images"].dtype == np.uint8
+    assert set(batch["class_id"]) == set(range(5))
+    groups = zip(batch["images"][..., 0, 0, 0], batch["mask"], batch["class_id"], strict=True)
+    for indices, mask, class_id in groups:
+        assert (data.class_ids[indices] == class_id).all()
+        assert len(set(indices[mask])) == mask.sum() == min(5, data.class_sizes[class_id])
+
+
+def test_every_subset_is_equally_likely(numbered):
+    groups = np.sort(members(numbered(6), 1, group_size=3, batch_size=8000)[0], axis=1)
+    subsets, counts = np.unique(groups, axis=0, return_counts=True)
+    assert list(map(tuple, subsets)) == list(itertools.combinations(range(6), 3))
+    assert stats.chisquare(counts).pvalue > 0.001
+
+
+def test_a_batch_is_a_function_of_seed_step_and_worker(numbered):
+    data = numbered(20, 30, 40)
+    unbroken = members(data, 6, seed=1)
+    np.testing.assert_array_equal(members(data, 2, seed=1, first_step=4), unbroken[4:])
+    others = [
+        members(data, 6, seed=2),
+        members(data, 6, seed=1, worker=1),
+        members(data, 6, seed=0),
+    ]
+    assert len(np.unique(np.concatenate([unbroken, *others]), axis=0)) == 24
+
+
+def test_no_python_runs_in_a_step(numbered):
+    graph = tf.compat.v1.GraphDef.FromString(
+        group_batches(numbered(9))._as_serialized_graph().numpy()
+    )
+    operations = {node.op for function in graph.library.function for node in function.node_def}
+    assert "GatherV2" in operations
+    assert not any("PyFunc" in operation for operation in operations)
+
+
+def test_fingerprint_follows_pixels_and_classes(numbered):
+    changed = numbered(2, 3)
+    changed.images[0] += 1
+    assert numbered(2, 3).fingerprint == numbered(2, 3).fingerprint
+    assert len({data.fingerprint for data in (numbered(2, 3), numbered(3, 2), changed)}) == 3
+
+
+@pytest.mark.parametrize("class_ids", [[1, 1, 2], [0, 1, 0], [0, 2, 2], [0, 0]])
+def test_refuses_classes_out_of_order(class_ids):
+    with pytest.raises(ValueError, match="Expected"):
+        GroupedImages(np.zeros((3, 1, 1, 1), np.uint8), np.array(class_ids))

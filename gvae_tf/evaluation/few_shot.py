@@ -1,0 +1,90 @@
+"""The paper's few-shot protocol."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+SHOTS = (1, 5)
+SPLITS = 100
+PROBES_AT_ONCE = 512
+
+
+@dataclasses.dataclass(frozen=True)
+class Score:
+    """Percent correct: the mean and s.d. over splits."""
+
+    mean: float
+    std: float
+
+
+@dataclasses.dataclass(frozen=True)
+class Trials:
+    """What happened to each image in each split.
+
+    Attributes:
+        gallery: `[splits, classes, shots]` indices of images.
+        probed: `[splits, N]`, false for the gallery and for classes too small to take part.
+        correct: `[splits, N]`, true for the probes that were given their own class.
+    """
+
+    gallery: NDArray[np.int64]
+    probed: NDArray[np.bool_]
+    correct: NDArray[np.bool_]
+
+    @property
+    def score(self) -> Score:
+        percent = 100 * self.correct.sum(axis=1) / self.probed.sum(axis=1)
+        return Score(float(percent.mean()), float(percent.std()))
+
+    @property
+    def chance(self) -> float:
+        return 100 / self.gallery.shape[1]
+
+
+def few_shot(
+    codes: NDArray[Any], class_ids: NDArray[Any], shots: Sequence[int] = SHOTS, splits: int = SPLITS
+) -> dict[int, Trials]:
+    """Draws `shots` images of each class as a gallery, and gives every other image the class of
+    the gallery image whose code has the highest cosine similarity.
+
+    The galleries depend on `class_ids` alone, so all codes of one data set meet the same splits. A
+    class needs more images than shots to take part, and a number of shots needs two such classes.
+    """
+    if not np.isfinite(codes).all():
+        raise ValueError("Expected finite codes. Received: NaN or infinity")
+    unit = codes.astype(np.float32)
+    unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-30)
+    galleries = {count: _draw_galleries(class_ids, count, splits) for count in shots}
+    galleries = {count: gallery for count, gallery in galleries.items() if gallery.shape[1] >= 2}
+
+    correct = {count: np.empty((splits, len(unit)), bool) for count in galleries}
+    used = np.unique(np.concatenate([np.zeros(0, int), *(g.ravel() for g in galleries.values())]))
+    rows = {count: np.searchsorted(used, gallery) for count, gallery in galleries.items()}
+    candidates = unit[used]
+    for start in range(0, len(unit), PROBES_AT_ONCE):
+        probes = slice(start, start + PROBES_AT_ONCE)
+        similarity = candidates @ unit[probes].T
+        for count, gallery in galleries.items():
+            classes = class_ids[gallery[0, :, 0]]
+            for split in range(splits):
+                nearest = similarity[rows[count][split]].max(axis=1).argmax(axis=0)
+                correct[count][split, probes] = classes[nearest] == class_ids[probes]
+    return {count: _trials(galleries[count], correct[count], class_ids) for count in galleries}
+
+
+def _draw_galleries(class_ids: NDArray[Any], shots: int, splits: int) -> NDArray[np.int64]:
+    _, sizes = np.unique(class_ids, return_counts=True)
+    starts = (np.cumsum(sizes) - sizes)[sizes > shots]
+    # RandomState's stream, unlike Generator's, is the same in every NumPy release.
+    random = np.random.RandomState(shots)
+    shuffles = (np.lexsort((random.rand(len(class_ids)), class_ids)) for _ in range(splits))
+    return np.array([order[starts[:, None] + np.arange(shots)] for order in shuffles])
+
+
+def _trials(gallery: NDArray[np.int64], correct: NDArray[Any], class_ids: NDArray[Any]) -> Trials:
+    probed = np.tile(np.isin(class_ids, class_ids[gallery[0]]), (len(gallery), 1))
+    np.put_along_axis(probed, gallery.reshape(len(gallery), -1), False, axis=1)
+    return Trials(gallery, probed, correct & probed)

@@ -1,0 +1,68 @@
+"""Every number that says how good a model is on unseen classes."""
+
+import dataclasses
+from typing import Any
+
+from numpy.typing import NDArray
+
+from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.evaluation.baselines import histogram_code, pixel_code
+from gvae_tf.evaluation.coder import Coder
+from gvae_tf.evaluation.few_shot import Score, few_shot
+from gvae_tf.evaluation.health import EffectiveDims, collapse, effective_dims
+from gvae_tf.evaluation.swap_error import swap_error
+from gvae_tf.evaluation.views import ViewAnalysis, analyse_views
+from gvae_tf.models import Codes
+
+
+@dataclasses.dataclass(frozen=True)
+class Baselines:
+    """By number of shots, on the same splits as the model."""
+
+    chance: dict[int, float]
+    pixels: dict[int, Score]
+    histogram: dict[int, Score]
+
+
+@dataclasses.dataclass(frozen=True)
+class Scores:
+    """Attributes:
+    collapsed: why the model is no result, or None. If set, the rest serves diagnosis only.
+    few_shot: from the content code, by number of shots.
+    leak: 1-shot from the transformation code, which should be chance.
+    """
+
+    collapsed: str | None
+    few_shot: dict[int, Score]
+    baselines: Baselines
+    leak: Score | None
+    swap_error: float | None
+    effective_dims: EffectiveDims
+    classes: int
+    images: int
+    by_view: ViewAnalysis | None
+
+
+def score(coder: Coder, data: GroupedImages, codes: Codes) -> Scores:
+    """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`."""
+
+    def scores_of(code: NDArray[Any]) -> dict[int, Score]:
+        return {shots: trials.score for shots, trials in few_shot(code, data.class_ids).items()}
+
+    trials = few_shot(codes.content, data.class_ids)
+    leak = few_shot(codes.transformation, data.class_ids, shots=[1])
+    return Scores(
+        collapsed=collapse(codes),
+        few_shot={shots: trials[shots].score for shots in trials},
+        baselines=Baselines(
+            chance={shots: trials[shots].chance for shots in trials},
+            pixels=scores_of(pixel_code(data.images)),
+            histogram=scores_of(histogram_code(data.images)),
+        ),
+        leak=leak[1].score if leak else None,
+        swap_error=swap_error(coder, data, codes),
+        effective_dims=effective_dims(codes),
+        classes=len(data.class_sizes),
+        images=len(data.images),
+        by_view=analyse_views(coder, data, codes, trials[1]) if trials else None,
+    )

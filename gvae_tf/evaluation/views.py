@@ -1,0 +1,103 @@
+"""Does the content code depend on the view? The paper's Figures 3 and 4."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.evaluation.coder import Coder
+from gvae_tf.evaluation.few_shot import Trials
+from gvae_tf.evaluation.health import by_spread
+from gvae_tf.models import Codes
+
+IMPACT_IMAGES = 512
+IMPACT_STDDEVS = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class ViewAnalysis:
+    """Lists run over `views`; tables over `dimensions` and then `views`.
+
+    Attributes:
+        success_by_probe: 1-shot percent over the probes in a view.
+        success_by_gallery: the same over the probes whose class has its gallery image in a view.
+            Either is None for a view that no trial met.
+        dimensions: the effective content dimensions, widest first.
+        precision: one over the posterior's variance, averaged over the images in a view.
+        impact: the generative impact index, averaged likewise.
+        peak_views: for each dimension, the view of its largest impact.
+        impact_ratios: for each dimension, its largest impact over its smallest.
+    """
+
+    views: list[str]
+    success_by_probe: list[float | None]
+    success_by_gallery: list[float | None]
+    dimensions: list[int]
+    precision: list[list[float]]
+    impact: list[list[float]]
+    peak_views: list[str]
+    impact_ratios: list[float]
+
+
+def analyse_views(
+    coder: Coder, data: GroupedImages, codes: Codes, one_shot: Trials
+) -> ViewAnalysis | None:
+    """None if the data has no views. Images whose view is the empty name are left out."""
+    if data.views is None:
+        return None
+    names = _in_order(data.views)
+    in_view = [data.views == name for name in names]
+    gallery_of_class = np.zeros((len(one_shot.gallery), len(data.class_sizes)), int)
+    gallery_of_class[:, data.class_ids[one_shot.gallery[0, :, 0]]] = one_shot.gallery[..., 0]
+    labelled = data.views != ""
+
+    dimensions = by_spread(codes.content)
+    precision = codes.content_stddev[:, dimensions] ** -2.0
+    random = np.random.RandomState(0)
+    samples = [
+        random.permutation(np.flatnonzero(chosen))[: max(1, IMPACT_IMAGES // len(names))]
+        for chosen in in_view
+    ]
+    impact = np.zeros((len(dimensions), len(names)))
+    for row, dimension in zip(impact, dimensions, strict=True):
+        row[:] = [impact_index(coder, codes, dimension, images).mean() for images in samples]
+    return ViewAnalysis(
+        views=names,
+        success_by_probe=[
+            _success(one_shot, chosen & labelled[gallery_of_class][:, data.class_ids])
+            for chosen in in_view
+        ],
+        success_by_gallery=[
+            _success(one_shot, labelled & chosen[gallery_of_class][:, data.class_ids])
+            for chosen in in_view
+        ],
+        dimensions=dimensions.tolist(),
+        precision=np.array([precision[chosen].mean(axis=0) for chosen in in_view]).T.tolist(),
+        impact=impact.tolist(),
+        peak_views=[names[view] for view in impact.argmax(axis=1)],
+        impact_ratios=(impact.max(axis=1) / np.maximum(impact.min(axis=1), 1e-12)).tolist(),
+    )
+
+
+def impact_index(coder: Coder, codes: Codes, dimension: int, images: NDArray[Any]) -> NDArray[Any]:
+    """I_d = |f(y, z-) - f(y, z+)| / ((|f(y, z-)| + |f(y, z+)|) / 2) for each of `images`, where z-
+    and z+ set `dimension` to its mean over all the codes minus and plus 3 s.d."""
+    values = codes.content[:, dimension]
+    content = np.stack([codes.content[images]] * 2)
+    content[..., dimension] = values.mean() + IMPACT_STDDEVS * values.std() * np.array([[-1], [1]])
+    drawn = coder.decoder_output(content, codes.transformation[images]).reshape(2, len(images), -1)
+    lengths = np.maximum(np.linalg.norm(drawn, axis=2).mean(axis=0), 1e-12)
+    return np.linalg.norm(drawn[0] - drawn[1], axis=1) / lengths
+
+
+def _success(trials: Trials, chosen: NDArray[np.bool_]) -> float | None:
+    probes = np.count_nonzero(trials.probed & chosen)
+    return float(100 * np.count_nonzero(trials.correct & chosen) / probes) if probes else None
+
+
+def _in_order(views: NDArray[np.str_]) -> list[str]:
+    """Angles rise; other names stay in the order in which the data first shows them."""
+    names = [name for name in dict.fromkeys(views.tolist()) if name]
+    return sorted(names, key=int) if all(n.lstrip("-").isdigit() for n in names) else names

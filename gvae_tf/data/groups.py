@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.zero_copy import as_variable
 
 
 def group_batches(
@@ -19,9 +20,8 @@ def group_batches(
     batch is a dict of `images`, uint8 `[batch_size, group_size, H, W, C]`; `mask`, false where a
     small class is padded with repeats; and `class_id`, `[batch_size]`.
     """
-    with tf.device("CPU"):
-        images = tf.convert_to_tensor(data.images)
-        class_sizes, class_starts = tf.constant(data.class_sizes), tf.constant(data.class_starts)
+    pixels = as_variable(data.images)
+    class_sizes, class_starts = tf.constant(data.class_sizes), tf.constant(data.class_starts)
 
     def batch(step: tf.Tensor) -> dict[str, tf.Tensor]:
         key = tf.random.fold_in(tf.constant([seed, worker], tf.int64), step)
@@ -29,7 +29,8 @@ def group_batches(
         class_ids = draws[0] % len(data.class_sizes)
         members, mask = _without_replacement(draws[1:], tf.gather(class_sizes, class_ids))
         indices = tf.gather(class_starts, class_ids)[:, None] + members
-        return {"images": tf.gather(images, indices), "mask": mask, "class_id": class_ids}
+        images = tf.gather(pixels.read_value(), indices)
+        return {"images": images, "mask": mask, "class_id": class_ids}
 
     return tf.data.Dataset.counter(first_step).map(batch).prefetch(2)
 

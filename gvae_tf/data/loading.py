@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gvae_tf.data.builder import GroupedBuilder
 from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.zero_copy import shareable_empty
 from gvae_tf.errors import UserError
 
 
@@ -53,7 +54,7 @@ def read(builder: GroupedBuilder, splits: Sequence[str]) -> GroupedImages:
         classes = sorted(records("name", "size", "views", "poses"), key=lambda c: c["name"])
         sizes = np.array([members["size"] for members in classes])
         starts = {c["name"]: s for c, s in zip(classes, np.cumsum(sizes) - sizes, strict=True)}
-        images = np.empty((sizes.sum(), *builder.info.features["images"].shape[1:]), np.uint8)
+        images = shareable_empty((sizes.sum(), *builder.IMAGE_SHAPE))
         for members in records("name", "images"):
             images[starts[members["name"]] :][: len(members["images"])] = members["images"]
     except tf.errors.OpError as error:

@@ -7,21 +7,18 @@ from gvae_tf.networks.cell_dense import CellDense
 from gvae_tf.networks.shapes import ImageShape, crop_to, grid_size, pad_to_grid
 
 HIDDEN = 256
-TRUNK = ((4, 32), (2, 64), (2, 128))  # The side of the patches that a stage merges, and its width.
-TRUNK_CELL = 16
 PATCH = 8
 LAYOUT_WIDTH, PATCH_WIDTH = 64, 128
 
 
 def encoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
-    """One trunk that merges patches stage by stage, and a linear head for each code."""
+    """One trunk that merges patches, and a head for each code."""
     images = keras.Input(image_shape)
-    features = pad_to_grid(images, TRUNK_CELL)
-    for side, width in TRUNK:
-        features = _normalised(CellDense(width, use_bias=False)(ops.space_to_depth(features, side)))
-    features = _normalised(layers.Dense(HIDDEN, use_bias=False)(layers.Flatten()(features)))
-    heads = [layers.Dense(2 * dims)(features) for dims in (content_dims, transformation_dims)]
-    return keras.Model(images, heads, name="encoder")
+    grid = _merged(_merged(pad_to_grid(images, 2 * PATCH), 4, width=32), 2, width=64)
+    # Subjects walk and turn sideways, so the content sees each row of patches as its average.
+    content = _head(ops.mean(grid, axis=2), content_dims)
+    transformation = _head(_merged(grid, 2, width=128), transformation_dims)
+    return keras.Model(images, [content, transformation], name="encoder")
 
 
 def decoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
@@ -38,6 +35,16 @@ def decoder(image_shape: ImageShape, content_dims: int, transformation_dims: int
         grid = CellDense(PATCH_WIDTH, activation="relu")(_modulated(grid, style))
     pixels = ops.depth_to_space(CellDense(PATCH * PATCH * image_shape[-1])(grid), PATCH)
     return keras.Model([content, transformation], crop_to(pixels, image_shape), name="decoder")
+
+
+def _merged(grid: keras.KerasTensor, side: int, width: int) -> keras.KerasTensor:
+    """Each `side` x `side` cells as one cell of `width` channels."""
+    return _normalised(CellDense(width, use_bias=False)(ops.space_to_depth(grid, side)))
+
+
+def _head(grid: keras.KerasTensor, dims: int) -> keras.KerasTensor:
+    features = _normalised(layers.Dense(HIDDEN, use_bias=False)(layers.Flatten()(grid)))
+    return layers.Dense(2 * dims)(features)
 
 
 def _normalised(features: keras.KerasTensor) -> keras.KerasTensor:

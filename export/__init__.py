@@ -1,0 +1,1 @@
+"""Puts trained models where TF Serving finds them."""

@@ -1,0 +1,28 @@
+"""Adds a run's model as the next numbered SavedModel under --output_dir."""
+
+from pathlib import Path
+
+from absl import flags
+
+from launch.command import run_command
+from launch.flag_types import define, path
+from launch.train_flags import RUN_DIR
+
+
+def export_flags() -> flags.FlagValues:
+    values = flags.FlagValues()
+    define(values, "run_dir", RUN_DIR, None, "The directory that launch.train made.", required=True)
+    define(values, "output_dir", path(), None, "The folder that a server watches.", required=True)
+    return values
+
+
+def main(values: flags.FlagValues) -> None:
+    from gvae_tf.serving.versions import add_version
+    from gvae_tf.training.run_directory import RunDirectory
+
+    model, history = RunDirectory(values.run_dir).load_model()
+    print(f"SavedModel of step {history.step:,}: {add_version(model, Path(values.output_dir))}")
+
+
+if __name__ == "__main__":
+    run_command(__doc__, export_flags(), main)

@@ -1,0 +1,34 @@
+"""Fills the page templates. Pictures go inside the page, and all text is escaped."""
+
+import base64
+import io
+from typing import Any
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from PIL import Image
+
+MODEL_NAMES = {"gvae": "GVAE", "mlvae": "MLVAE", "vae": "VAE"}
+
+
+def render(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(png=png_address, model_name=MODEL_NAMES.get)
+    return environment.get_template(template).render(**values)
+
+
+def png_address(picture: Figure | NDArray[np.uint8]) -> str:
+    buffer = io.BytesIO()
+    if isinstance(picture, Figure):
+        picture.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
+    else:
+        Image.fromarray(picture[..., 0] if picture.shape[-1] == 1 else picture).save(buffer, "PNG")
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()

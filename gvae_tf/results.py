@@ -1,0 +1,41 @@
+"""What metrics.json holds: a run's scores, and the facts that they stand on."""
+
+import dataclasses
+from pathlib import Path
+
+import pydantic
+
+from gvae_tf.errors import UserError
+from gvae_tf.evaluation.scores import Scores
+from gvae_tf.files import write_text
+
+
+@dataclasses.dataclass(frozen=True)
+class Results(Scores):
+    """Attributes:
+    dataset, split: what was scored.
+    trained_on: the data set of the training.
+    notes: what the data lacks.
+    seconds, images_per_second: of the training loop, with its compiling and checkpoints.
+    """
+
+    model: str
+    dataset: str
+    split: str
+    trained_on: str
+    notes: list[str]
+    steps: int
+    seconds: float
+    images_per_second: float
+    device: str
+
+
+def write_results(path: Path, results: Results) -> None:
+    write_text(path, pydantic.TypeAdapter(Results).dump_json(results, indent=1).decode())
+
+
+def read_results(path: Path) -> Results:
+    try:
+        return pydantic.TypeAdapter(Results).validate_json(path.read_bytes())
+    except (FileNotFoundError, pydantic.ValidationError) as error:
+        raise UserError(f"{path} is missing or damaged: launch.evaluate writes it anew.") from error

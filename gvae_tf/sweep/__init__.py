@@ -1,0 +1,1 @@
+"""Many runs, and the paper's table that they make."""

@@ -1,0 +1,33 @@
+"""What a sweep has found so far."""
+
+import dataclasses
+
+from gvae_tf.results import Results
+
+
+@dataclasses.dataclass
+class Cell:
+    """One model on one data set.
+
+    Attributes:
+        runs: the healthy ones, at most one for each seed.
+        replaced: runs that collapsed or diverged and were followed by a new seed.
+        given_up: seeds whose last replacement collapsed too.
+    """
+
+    dataset: str
+    model: str
+    runs: list[Results] = dataclasses.field(default_factory=list)
+    replaced: int = 0
+    given_up: int = 0
+
+
+@dataclasses.dataclass
+class Findings:
+    cells: list[Cell]
+    skipped: dict[str, str] = dataclasses.field(default_factory=dict)  # The reason, by data set.
+
+    def by_dataset(self) -> dict[str, list[Cell]]:
+        """The data sets that have any outcome."""
+        begun = dict.fromkeys(c.dataset for c in self.cells if c.runs or c.replaced)
+        return {name: [cell for cell in self.cells if cell.dataset == name] for name in begun}

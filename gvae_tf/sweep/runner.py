@@ -1,0 +1,89 @@
+"""Runs data sets x models x seeds, and replaces the runs that collapse."""
+
+import dataclasses
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import keras
+
+from gvae_tf import data
+from gvae_tf.errors import DivergedError, UserError
+from gvae_tf.results import Results, read_results
+from gvae_tf.sweep.cells import Cell, Findings
+from gvae_tf.training.history import History
+from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.training.schedule import spent
+from gvae_tf.training.settings import Settings
+
+MOST_REPLACEMENTS = 3
+SEED_STRIDE = 1000  # Between a seed and its replacement.
+
+Train = Callable[[Path, Settings], Results]
+
+
+def sweep(plans: Sequence[Settings], seeds: int, folder: Path, train: Train) -> Iterator[Findings]:
+    """Gives the findings after each run. `plans` has the settings of each data set and model.
+
+    Seeds are the outer loop, so that a sweep that is cut short has a figure in every cell.
+    """
+    findings = Findings([Cell(plan.dataset, plan.model) for plan in plans])
+    fingerprints: dict[str, str] = {}
+    for seed in range(seeds):
+        for plan, cell in zip(plans, findings.cells, strict=True):
+            for attempt in range(MOST_REPLACEMENTS + 1):
+                settings = dataclasses.replace(plan, seed=seed + attempt * SEED_STRIDE)
+                run = RunDirectory(folder / settings.name)
+                results = _finished(run, settings)
+                if results is None and not _has_data(settings, findings):
+                    break
+                results = results or _train(train, run, settings)
+                fingerprint = run.read_manifest().data_fingerprint
+                if fingerprints.setdefault(plan.dataset, fingerprint) != fingerprint:
+                    raise UserError(
+                        f"{run.path} has other data than earlier runs: give a new --output_dir."
+                    )
+                if results is not None and not results.collapsed:
+                    cell.runs.append(results)
+                    break
+                if attempt < MOST_REPLACEMENTS:
+                    cell.replaced += 1
+                else:
+                    cell.given_up += 1
+            yield findings
+
+
+def _finished(run: RunDirectory, settings: Settings) -> Results | None:
+    run.check_usable(settings)
+    if not run.manifest.exists():
+        return None
+    # A run that went on from a smaller budget had another schedule than its neighbours.
+    earlier = run.read_manifest().settings
+    if (earlier.steps, earlier.minutes) != (settings.steps, settings.minutes):
+        raise UserError(f"{run.path} had another budget: repeat it, or give a new --output_dir.")
+    if not run.metrics.exists():
+        return None
+    results = read_results(run.metrics)
+    return results if spent(settings, History(results.steps, results.seconds)) >= 1 else None
+
+
+def _has_data(settings: Settings, findings: Findings) -> bool:
+    if settings.dataset not in findings.skipped:
+        try:
+            data.prepared(settings.dataset, settings.data_dir)
+        except UserError as error:
+            findings.skipped[settings.dataset] = str(error)
+            print(f"Skipping {settings.dataset}: {error}", flush=True)
+    return settings.dataset not in findings.skipped
+
+
+def _train(train: Train, run: RunDirectory, settings: Settings) -> Results | None:
+    try:
+        return train(run.path, settings)
+    except DivergedError as error:
+        print(error, flush=True)
+        return None
+    finally:
+        # A finished run's graphs hold its whole data set.
+        keras.backend.clear_session()
+        gc.collect()

@@ -1,0 +1,57 @@
+"""Shows a run's progress on the terminal and in TensorBoard."""
+
+import dataclasses
+import sys
+import time
+from pathlib import Path
+
+import tensorflow as tf
+from tqdm import tqdm
+
+from gvae_tf.training.history import History, Point
+from gvae_tf.training.schedule import spent
+from gvae_tf.training.settings import Settings
+
+SECONDS_BETWEEN_LOG_LINES = 15
+
+
+class Monitor:
+    """A bar on a terminal; a line now and then where the output goes to a file."""
+
+    def __init__(self, settings: Settings, history: History, logs: Path) -> None:
+        self._settings, self._history = settings, history
+        self._writer = tf.summary.create_file_writer(str(logs))
+        self._bar = tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:12}| {desc}", disable=None)
+        self._last_line = -float("inf")
+        self._start = History(history.step, history.seconds)
+        self._compiled = False
+
+    def show(self, loss: float) -> None:
+        settings, history, start = self._settings, self._history, self._start
+        share = min(1.0, spent(settings, history))
+        if not self._compiled and share < 1:
+            # The first step compiles, so speed and time left are measured from its end.
+            self._start, self._compiled = History(history.step, history.seconds), True
+            return
+        seconds = history.seconds - start.seconds
+        speed = (history.step - start.step) * settings.images_a_step / seconds
+        left = tqdm.format_interval(seconds * (1 - share) / (share - spent(settings, start)))
+        status = f"step {history.step:,}, loss {loss:,.0f}, {speed:,.0f} images/s, {left} left"
+        if not self._bar.disable:
+            self._bar.n = share
+            self._bar.set_description_str(status)
+        elif share == 1 or time.monotonic() - self._last_line > SECONDS_BETWEEN_LOG_LINES:
+            self._last_line = time.monotonic()
+            print(f"{share:4.0%} {status}", file=sys.stderr, flush=True)
+
+    def record(self, point: Point, learning_rate: float) -> None:
+        with self._writer.as_default(step=point.step):
+            tf.summary.scalar("learning_rate", learning_rate)
+            for name, value in point.terms.items():
+                tf.summary.scalar(name, value)
+            for code, count in dataclasses.asdict(point.effective_dims).items():
+                tf.summary.scalar(f"effective_dims/{code}", count)
+
+    def close(self) -> None:
+        self._bar.close()
+        self._writer.close()

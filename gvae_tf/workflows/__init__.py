@@ -1,0 +1,1 @@
+"""Whole jobs, from data to files: what the commands do, without their flags."""

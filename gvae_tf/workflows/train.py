@@ -1,0 +1,91 @@
+"""Trains a run to the end of its budget, then scores, reports and exports it."""
+
+import dataclasses
+from collections.abc import Callable
+
+from gvae_tf import data
+from gvae_tf.data.loading import read, training_splits
+from gvae_tf.errors import UserError
+from gvae_tf.files import replacing
+from gvae_tf.models import GroupedVAE
+from gvae_tf.results import Results, read_results
+from gvae_tf.serving.versions import add_version
+from gvae_tf.training.device import Device, choose_device
+from gvae_tf.training.loop import TrainingLoop
+from gvae_tf.training.new_model import new_model
+from gvae_tf.training.run_directory import FORMAT_VERSION, Manifest, RunDirectory
+from gvae_tf.training.settings import Settings
+from gvae_tf.workflows.assess import Material, assess
+
+
+def train(
+    settings: Settings, run: RunDirectory, record: Callable[[Settings], None] = lambda _: None
+) -> Results:
+    """Starts or resumes the run. `record` gets the settings that repeat it: once at the start, and
+    again with the steps that were taken."""
+    run.check_usable(settings)
+    device = choose_device()
+    builder = data.prepared(settings.dataset, settings.data_dir)
+    unseen = read(builder, [settings.eval_split])
+    training = read(builder, training_splits(builder, settings.eval_split))
+
+    with run.locked():
+        # Another process may have begun a run here while the data was loading.
+        run.check_usable(settings)
+        model = _open(run, settings, training, device)
+        loop = TrainingLoop(model, settings, device, run.checkpoints)
+        history = loop.history
+        if not loop.finished:
+            run.write_manifest(
+                dataclasses.replace(
+                    run.read_manifest(), settings=settings, device=device.description
+                )
+            )
+            record(settings)
+            print(
+                f"Training {settings.model} on {len(training.class_sizes):,} classes "
+                f"({len(training.images):,} images) of {settings.dataset}"
+                + (f", from step {history.step:,}" if history.step else "")
+                + f". Device: {device.description}.",
+                flush=True,
+            )
+            loop.run(training, run.logs)
+        record(dataclasses.replace(settings, steps=history.step, minutes=None))
+
+        outputs = (run.keras_model, run.saved_model, run.report, run.metrics)
+        if all(path.exists() for path in outputs):
+            results = read_results(run.metrics)
+            if results.steps == history.step:
+                print(
+                    f"This run is finished, at step {history.step:,}. A larger budget continues it."
+                )
+                return results
+        print("Exporting, scoring and drawing the report.", flush=True)
+        with replacing(run.keras_model) as partial:
+            model.save(partial)
+        add_version(model, run.saved_model)
+        material = Material(settings.dataset, settings.eval_split, builder.notes, training, unseen)
+        return assess(model, run.read_manifest(), history, material, run)
+
+
+def _open(
+    run: RunDirectory, settings: Settings, training: data.GroupedImages, device: Device
+) -> GroupedVAE:
+    begun = (run.checkpoints / "checkpoint").exists()
+    if begun and run.read_manifest().data_fingerprint != training.fingerprint:
+        raise UserError(
+            f"The data is not what {run.path} was trained on: give a new --run_dir, "
+            f"with --init_from={run.path} to start from its weights."
+        )
+    if not begun and run.keras_model.exists():
+        raise UserError(
+            f"{run.path} has lost its checkpoints and cannot go on: give a new --run_dir."
+        )
+    if begun:
+        return run.rebuild_model()
+    model = new_model(settings, training)
+    config = model.get_config()
+    run.write_manifest(
+        Manifest(FORMAT_VERSION, settings, device.description, training.fingerprint, config)
+    )
+    return model

@@ -1,0 +1,1 @@
+"""The commands. They import TensorFlow only once their flags have proved sound."""

@@ -1,0 +1,67 @@
+"""What every command does around its job: flags, help, and faults as one line."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from absl import flags
+
+from launch.flagfiles import expand
+from launch.startup import import_tensorflow
+
+EXIT_FAILED, EXIT_BAD_FLAGS, EXIT_INTERRUPTED = 1, 2, 130
+
+
+def parse(values: flags.FlagValues, arguments: Sequence[str]) -> flags.FlagValues:
+    try:
+        _, *left_over = values(["", *expand(arguments)])
+    except flags.UnrecognizedFlagError as error:
+        raise flags.Error(f"{str(error).rstrip('.')}; --help lists the flags.") from error
+    if left_over:
+        raise flags.Error(f"Unexpected argument {left_over[0]!r}: write flags as --name=value.")
+    return values
+
+
+def run_command(
+    description: str | None, values: flags.FlagValues, job: Callable[[flags.FlagValues], None]
+) -> None:
+    """Parses the command line into `values`, imports TensorFlow, and does the job."""
+    if {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(sys.argv[1:]):
+        print(f"{description}\n\n--flagfile: a file of flags, or the name of a preset.")
+        print(*(_help(values[name]) for name in values), sep="\n")
+        return
+    try:
+        parse(values, sys.argv[1:])
+        import_tensorflow()
+        _do(job, values)
+    except flags.Error as error:
+        _exit(f"error: {error}", EXIT_BAD_FLAGS)
+    except OSError as error:
+        _exit(f"error: {error}. Mend that and run again.", EXIT_FAILED)
+    except KeyboardInterrupt as interrupt:
+        _exit(f"Stopped: {interrupt}." if interrupt.args else "Stopped.", EXIT_INTERRUPTED)
+
+
+def _do(job: Callable[[flags.FlagValues], None], values: flags.FlagValues) -> None:
+    import tensorflow as tf
+
+    from gvae_tf.errors import UserError
+
+    try:
+        job(values)
+    except UserError as error:
+        _exit(f"error: {error}", EXIT_FAILED)
+    except (MemoryError, tf.errors.ResourceExhaustedError):
+        _exit("error: Out of memory or disk: free some, or lower --batch_size.", EXIT_FAILED)
+    except (tf.errors.PermissionDeniedError, tf.errors.FailedPreconditionError) as error:
+        raise OSError(error.message) from error
+
+
+def _help(flag: flags.Flag[object]) -> str:
+    default = "" if flag.default in (None, []) else f" Default: {flag.default}."
+    return flags.text_wrap(f"--{flag.name}: {flag.help}{default}", 100, "    ", "")
+
+
+def _exit(message: str, status: int) -> NoReturn:
+    print(" ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,43 @@
+"""Scores a run and writes its report again; on other data, into --output_dir."""
+
+import functools
+
+from absl import flags
+
+from launch.command import run_command
+from launch.flag_types import choice, define, path, several
+from launch.train_flags import DATA_DIR, DATASETS, EVAL_SPLITS, RUN_DIR
+
+
+def evaluate_flags() -> flags.FlagValues:
+    values = flags.FlagValues()
+    flag = functools.partial(define, values)
+    flag("run_dir", RUN_DIR, None, "The directory that launch.train made.", required=True)
+    flag("output_dir", path(), None, "For metrics.json and report.html. Default: the run's.")
+    flag("dataset", choice(DATASETS), None, "The data set to score on. Default: the run's.")
+    flag("data_dir", DATA_DIR, None, "Its files. Default: the run's, or else a download.")
+    flag("eval_split", choice(EVAL_SPLITS), None, "test or validation. Default: the run's.")
+    flag("compare_with", several(RUN_DIR), None, "Runs to show beside this one, with commas.")
+    return values
+
+
+def main(values: flags.FlagValues) -> None:
+    from gvae_tf.report.summary import summary
+    from gvae_tf.training.run_directory import RunDirectory
+    from gvae_tf.workflows.evaluate import evaluate
+
+    results = evaluate(
+        values.run_dir,
+        values.output_dir,
+        values.dataset,
+        values.data_dir,
+        values.eval_split,
+        values.compare_with or (),
+    )
+    print(
+        f"{summary(results)}\n\nReport: {RunDirectory(values.output_dir or values.run_dir).report}"
+    )
+
+
+if __name__ == "__main__":
+    run_command(__doc__, evaluate_flags(), main)

@@ -1,0 +1,82 @@
+"""Trains data sets x models x seeds and writes the paper's table. Run again, it resumes."""
+
+import functools
+from pathlib import Path
+
+from absl import flags
+
+from launch.command import parse, run_command
+from launch.flag_types import Parser, choice, define, later_one_wins, path, several, whole_number
+from launch.flagfiles import expand
+from launch.train import train_in
+from launch.train_flags import (
+    DATA_DIR,
+    EVAL_SPLITS,
+    MINUTES,
+    MODELS,
+    STEPS,
+    settings_from,
+    train_flags,
+)
+
+PASSED_ON = ("eval_split", "minutes", "steps")
+
+
+def reproduce_flags() -> flags.FlagValues:
+    values = flags.FlagValues()
+    flag = functools.partial(define, values)
+    flagfile = Parser(lambda name: name if expand([f"--flagfile={name}"]) else None, "a flagfile")
+    flag(
+        "presets",
+        several(flagfile),
+        None,
+        "A training flagfile for each data set, with commas; --flagfile=table1.flags sets it.",
+        required=True,
+    )
+    flag("models", several(choice(MODELS)), ",".join(MODELS), "With commas.")
+    flag("seeds", whole_number(1, 1000), 3, "Runs for each data set and model.")
+    flag("data_dir", DATA_DIR, None, "A folder that holds all the data sets. Else they download.")
+    flag("output_dir", path(), "runs/table", "For the runs and the table.")
+    flag("eval_split", choice(EVAL_SPLITS), None, "In place of each preset's.")
+    flag("minutes", MINUTES, None, "In place of each preset's budget.")
+    flag("steps", STEPS, None, "In place of each preset's budget.")
+    later_one_wins(values, "steps", "minutes")
+    return values
+
+
+def plan(values: flags.FlagValues) -> list[flags.FlagValues]:
+    """The flags of launch.train for each preset and model."""
+    from gvae_tf.data import DATASETS
+
+    given = [f"--{name}={values[name].value}" for name in PASSED_ON if values[name].value]
+    plans = [
+        parse(train_flags(), [f"--flagfile={preset}", f"--model={model}", *given])
+        for preset in values.presets
+        for model in dict.fromkeys(values.models)
+    ]
+    if len({(run.dataset, run.model) for run in plans}) < len(plans):
+        raise flags.Error("Two of --presets have one data set: give each its own --output_dir.")
+    for run in plans:
+        if DATASETS[run.dataset].SOURCE is not None:
+            run.data_dir = run.data_dir or values.data_dir
+    return plans
+
+
+def main(values: flags.FlagValues) -> None:
+    from gvae_tf.errors import UserError
+    from gvae_tf.sweep.formats import as_markdown, write_tables
+    from gvae_tf.sweep.runner import sweep
+
+    folder = Path(values.output_dir)
+    plans = [settings_from(run) for run in plan(values)]
+    for findings in sweep(plans, values.seeds, folder, train_in):
+        # With nothing to show, an earlier table stays.
+        if findings.by_dataset():
+            write_tables(findings, folder)
+    if not findings.by_dataset():
+        raise UserError("None of the data sets was found: give their folder as --data_dir.")
+    print(f"\n{as_markdown(findings)}\nTable: {folder / 'table.html'}, with table.md and table.csv")
+
+
+if __name__ == "__main__":
+    run_command(__doc__, reproduce_flags(), main)

@@ -1,0 +1,45 @@
+"""Trains a model, scores it, writes its report and exports it. Run again, it resumes."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from absl import flags
+
+from launch.command import run_command
+from launch.flagfiles import flagfile_text
+from launch.train_flags import settings_from, train_flags
+
+if TYPE_CHECKING:
+    from gvae_tf.results import Results
+    from gvae_tf.training.settings import Settings
+
+
+def train_in(run_dir: Path, settings: "Settings") -> "Results":
+    """Trains, and keeps a flagfile that repeats the run in its directory."""
+    from gvae_tf.files import write_text
+    from gvae_tf.training.run_directory import RunDirectory
+    from gvae_tf.workflows.train import train
+
+    run = RunDirectory(run_dir)
+
+    def record(repeating: "Settings") -> None:
+        write_text(run.flags, flagfile_text(dataclasses.asdict(repeating)))
+
+    return train(settings, run, record)
+
+
+def main(values: flags.FlagValues) -> None:
+    from gvae_tf.report.summary import summary
+    from gvae_tf.serving.versions import newest_version
+    from gvae_tf.training.run_directory import RunDirectory
+
+    settings = settings_from(values)
+    run = RunDirectory(values.run_dir or Path("runs", settings.name))
+    print(f"\n{summary(train_in(run.path, settings))}\n")
+    print(f"Report:     {run.report}")
+    print(f"SavedModel: {run.saved_model / str(newest_version(run.saved_model))}")
+
+
+if __name__ == "__main__":
+    run_command(__doc__, train_flags(), main)

@@ -1,0 +1,40 @@
+import json
+
+import tensorflow as tf
+
+from tests.data.pictures import flag, grey_flag, save
+from tests.launch.conftest import command, last_error
+
+
+def test_evaluating_again_gives_the_same_scores(finished, run_copy):
+    (run_copy / "metrics.json").unlink()
+    assert command("launch.evaluate", f"--run_dir={run_copy}", f"--compare_with={finished}") == 0
+    assert (run_copy / "metrics.json").read_text() == (finished / "metrics.json").read_text()
+    assert (run_copy / "report.html").read_text(encoding="utf-8").count("<td>GVAE</td>") == 2
+
+
+def test_other_data_goes_to_its_own_folder(finished, tmp_path, capsys):
+    for name in ("cup1", "cup8", "cup9"):
+        for view in ("000-000", "090-000"):
+            save(flag(64, 64), tmp_path / f"files/{name}-{view}.png")
+    evaluate = ("launch.evaluate", f"--run_dir={finished}", f"--data_dir={tmp_path / 'files'}")
+    assert command(*evaluate, "--dataset=eth80") == 1
+    assert "give --output_dir" in last_error(capsys)
+    assert command(*evaluate, "--dataset=eth80", f"--output_dir={tmp_path / 'out'}") == 0
+    scores = json.loads((tmp_path / "out/metrics.json").read_text())
+    assert (scores["dataset"], scores["trained_on"]) == ("eth80", "drawn_sprites")
+    assert (scores["classes"], list(scores["few_shot"])) == (2, ["1"])
+    assert "3,274 of the 3,280" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+    save(grey_flag(8, 8), tmp_path / "files/yaleB01_P00A+000E+00.pgm")
+    assert command(*evaluate, "--dataset=yaleb", f"--output_dir={tmp_path / 'out'}") == 1
+    assert "takes images of shape (64, 64, 3)" in last_error(capsys)
+
+
+def test_export_adds_the_next_version_without_the_optimiser(finished, tmp_path):
+    (tmp_path / "9").mkdir()
+    assert command("export.saved_model", f"--run_dir={finished}", f"--output_dir={tmp_path}") == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["10", "9"]
+    assert set(tf.saved_model.load(str(tmp_path / "10")).signatures) >= {"encoder", "decoder"}
+    (exported,) = (finished / "saved_model/1/variables").glob("*.data-*")
+    assert exported.stat().st_size < (finished / "model.keras").stat().st_size / 2

@@ -18,6 +18,8 @@ def encoder(image_shape: ImageShape, content_dims: int, transformation_dims: int
     # Subjects walk and turn sideways, so the content sees each row of patches as its average.
     content = _head(ops.mean(grid, axis=2), content_dims)
     transformation = _head(_merged(grid, 2, width=128), transformation_dims)
+    # Whichever code learns first takes the largest factor, colour included, so this starts slow.
+    transformation = layers.Rescaling(0.1)(transformation)
     return keras.Model(images, [content, transformation], name="encoder")
 
 
@@ -52,11 +54,11 @@ def _normalised(features: keras.KerasTensor) -> keras.KerasTensor:
 
 
 def _modulated(grid: keras.KerasTensor, style: keras.KerasTensor) -> keras.KerasTensor:
-    """Scales and shifts each channel by the style, starting near the identity."""
+    """Scales and shifts each channel by the style."""
 
     def per_channel(bias: str) -> keras.KerasTensor:
-        small = keras.initializers.RandomNormal(stddev=0.02)
-        dense = layers.Dense(grid.shape[-1], kernel_initializer=small, bias_initializer=bias)
+        spread = keras.initializers.RandomNormal(stddev=0.1)
+        dense = layers.Dense(grid.shape[-1], kernel_initializer=spread, bias_initializer=bias)
         return layers.Reshape((1, 1, -1))(dense(style))
 
     return grid * per_channel("ones") + per_channel("zeros")

@@ -32,6 +32,7 @@ class Manifest(Versioned):
     device: str
     data_fingerprint: str
     model_config: dict[str, Any]
+    exported_step: int | None = None  # Of model.keras and the newest SavedModel.
 
 
 class RunDirectory:
@@ -75,6 +76,9 @@ class RunDirectory:
         write_text(
             self.manifest, pydantic.TypeAdapter(Manifest).dump_json(manifest, indent=1).decode()
         )
+
+    def update_manifest(self, **changes: Any) -> None:
+        self.write_manifest(dataclasses.replace(self.read_manifest(), **changes))
 
     def read_manifest(self) -> Manifest:
         if not self.manifest.is_file():

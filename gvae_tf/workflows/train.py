@@ -9,7 +9,7 @@ from gvae_tf.errors import UserError
 from gvae_tf.files import replacing
 from gvae_tf.models import GroupedVAE
 from gvae_tf.results import Results, read_results
-from gvae_tf.serving.versions import add_version
+from gvae_tf.serving.versions import add_version, newest_version
 from gvae_tf.training.device import Device, choose_device
 from gvae_tf.training.loop import TrainingLoop
 from gvae_tf.training.new_model import new_model
@@ -36,11 +36,7 @@ def train(
         loop = TrainingLoop(model, settings, device, run.checkpoints)
         history = loop.history
         if not loop.finished:
-            run.write_manifest(
-                dataclasses.replace(
-                    run.read_manifest(), settings=settings, device=device.description
-                )
-            )
+            run.update_manifest(settings=settings, device=device.description)
             record(settings)
             print(
                 f"Training {settings.model} on {len(training.class_sizes):,} classes "
@@ -52,20 +48,25 @@ def train(
             loop.run(training, run.logs)
         record(dataclasses.replace(settings, steps=history.step, minutes=None))
 
-        outputs = (run.keras_model, run.saved_model, run.report, run.metrics)
-        if all(path.exists() for path in outputs):
+        _export(model, history.step, run)
+        if run.report.exists() and run.metrics.exists():
             results = read_results(run.metrics)
             if results.steps == history.step:
-                print(
-                    f"This run is finished, at step {history.step:,}. A larger budget continues it."
-                )
+                print(f"The run is finished, at step {history.step:,}. A larger budget goes on.")
                 return results
-        print("Exporting, scoring and drawing the report.", flush=True)
-        with replacing(run.keras_model) as partial:
-            model.save(partial)
-        add_version(model, run.saved_model)
+        print("Scoring and drawing the report.", flush=True)
         material = Material(settings.dataset, settings.eval_split, builder.notes, training, unseen)
         return assess(model, run.read_manifest(), history, material, run)
+
+
+def _export(model: GroupedVAE, step: int, run: RunDirectory) -> None:
+    current = run.read_manifest().exported_step == step
+    if not (current and run.keras_model.exists()):
+        with replacing(run.keras_model) as partial:
+            model.save(partial)
+    if not (current and newest_version(run.saved_model)):
+        add_version(model, run.saved_model)
+    run.update_manifest(exported_step=step)
 
 
 def _open(

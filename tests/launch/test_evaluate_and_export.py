@@ -3,7 +3,7 @@ import json
 import tensorflow as tf
 
 from tests.data.pictures import flag, grey_flag, save
-from tests.launch.conftest import command, last_error
+from tests.launch.commands import command, last_error
 
 
 def test_evaluating_again_gives_the_same_scores(finished, run_copy):

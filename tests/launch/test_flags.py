@@ -11,11 +11,7 @@ from launch import train_flags
 from launch.command import parse
 from launch.flagfiles import PRESETS, flagfile_text
 from launch.reproduce import plan, reproduce_flags
-from tests.launch.conftest import command
-
-
-def settings(*arguments):
-    return train_flags.settings_from(parse(train_flags.train_flags(), arguments))
+from tests.launch.commands import command, settings
 
 
 def test_flags_offer_what_the_package_has():

@@ -11,7 +11,7 @@ from gvae_tf.sweep.cells import Cell, Findings
 from gvae_tf.sweep.formats import as_csv, as_markdown, as_page
 from gvae_tf.sweep.runner import sweep
 from gvae_tf.training.run_directory import RunDirectory
-from tests.launch.conftest import command, last_error
+from tests.launch.commands import command, last_error
 
 
 def scoring(results, percent):

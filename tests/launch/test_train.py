@@ -16,7 +16,7 @@ from gvae_tf.errors import UserError
 from gvae_tf.models.grouped_vae import TERMS
 from gvae_tf.training import loop
 from gvae_tf.training.run_directory import RunDirectory
-from tests.launch.conftest import SHORT_RUN, command, last_error, train
+from tests.launch.commands import SHORT_RUN, command, last_error, train
 
 
 def checkpoint_values(run_dir):

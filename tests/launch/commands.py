@@ -1,0 +1,37 @@
+"""Runs the commands inside the test process."""
+
+import runpy
+import sys
+import warnings
+
+import pytest
+
+from launch import train_flags
+from launch.command import parse
+
+SHORT_RUN = ("--flagfile=sprites.flags", "--steps=30", "--batch_size=4", "--checkpoint_steps=10")
+
+
+def settings(*arguments):
+    return train_flags.settings_from(parse(train_flags.train_flags(), arguments))
+
+
+def command(module, *arguments):
+    """Runs `python -m module` in this process, and gives its exit status."""
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*found in sys.modules")
+        patch.setattr(sys, "argv", [module, *map(str, arguments)])
+        patch.setenv("TF_CPP_MIN_LOG_LEVEL", "3")
+        try:
+            runpy.run_module(module, run_name="__main__")
+        except SystemExit as stop:
+            return stop.code
+    return 0
+
+
+def train(run_dir, *arguments):
+    return command("launch.train", *SHORT_RUN, f"--run_dir={run_dir}", *arguments)
+
+
+def last_error(capsys):
+    return capsys.readouterr().err.splitlines()[-1]

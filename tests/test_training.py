@@ -29,7 +29,7 @@ def test_xla_is_for_gpus_alone(monkeypatch, gpus):
 def test_the_loop_learns_under_xla(tmp_path):
     images = np.repeat(np.arange(0, 240, 10, dtype=np.uint8), 256).reshape(-1, 16, 16, 1)
     data = GroupedImages(images, np.arange(24) // 6)
-    run = settings("--dataset=kth", "--steps=60", "--batch_size=4")
+    run = settings("--dataset=kth", "--steps=100", "--batch_size=32")
     loop = TrainingLoop(new_model(run, data), run, Device("XLA", True), tmp_path / "checkpoints")
     loop.run(data, tmp_path / "logs")
     errors = [p.terms["reconstruction"] - 5 * 128 * np.log(2 * np.pi) for p in loop.history.points]

@@ -27,8 +27,9 @@ def run_command(
 ) -> None:
     """Parses the command line into `values`, imports TensorFlow, and does the job."""
     if {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(sys.argv[1:]):
-        print(f"{description}\n\n--flagfile: a file of flags, or the name of a preset.")
-        print(*(_help(values[name]) for name in values), sep="\n")
+        lines = [f"{description}\n", "--flagfile: a file of flags, or the name of a preset."]
+        lines += [_help(values[name]) for name in values]
+        sys.stdout.write("\n".join(lines) + "\n")
         return
     try:
         parse(values, sys.argv[1:])

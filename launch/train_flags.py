@@ -68,7 +68,7 @@ def train_flags() -> flags.FlagValues:
         "transformation_dims",
         whole_number(1, 4096),
         3,
-        "The size of the transformation code, L. A large one takes over the content.",
+        "The size of the transformation code, L. A large one can take the content too.",
     )
     flag("reconstruction_weight", weight, 1.0, "Weighs the log-likelihood.")
     flag("content_kl_weight", weight, 1.0, "Weighs the content's KL term.")

@@ -36,7 +36,7 @@ class GroupedVAE(keras.Model):
     Args:
         image_shape: `(H, W, C)`.
         content_dims: the paper's M.
-        transformation_dims: the paper's L. Keep it small, or y takes the content too.
+        transformation_dims: the paper's L. A large one can take the content too.
         networks: `"fast"`, `"paper"`, or an `(encoder, decoder)` pair; see `gvae_tf.networks`.
         pixel_mean, pixel_stddev: of the training pixels, 0..255. The likelihood has unit variance
             on standardised pixels, so `pixel_stddev` is also the noise that the model assumes.

@@ -7,7 +7,7 @@ import pydantic
 
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation.scores import Scores
-from gvae_tf.files import write_text
+from gvae_tf.files import write_json
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Results(Scores):
 
 
 def write_results(path: Path, results: Results) -> None:
-    write_text(path, pydantic.TypeAdapter(Results).dump_json(results, indent=1).decode())
+    write_json(path, results)
 
 
 def read_results(path: Path) -> Results:

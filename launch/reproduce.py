@@ -12,8 +12,8 @@ from launch.train import train_in
 from launch.train_flags import (
     DATA_DIR,
     EVAL_SPLITS,
-    MINUTES,
     MODELS,
+    POSITIVE,
     STEPS,
     settings_from,
     train_flags,
@@ -38,7 +38,7 @@ def reproduce_flags() -> flags.FlagValues:
     flag("data_dir", DATA_DIR, None, "A folder that holds all the data sets. Else they download.")
     flag("output_dir", path(), "runs/table", "For the runs and the table.")
     flag("eval_split", choice(EVAL_SPLITS), None, "In place of each preset's.")
-    flag("minutes", MINUTES, None, "In place of each preset's budget.")
+    flag("minutes", POSITIVE, None, "In place of each preset's budget.")
     flag("steps", STEPS, None, "In place of each preset's budget.")
     later_one_wins(values, "steps", "minutes")
     return values

@@ -38,7 +38,7 @@ EVAL_SPLITS = ("test", "validation")
 
 DATA_DIR = existing_path("the folder or archive with the data set's files")
 RUN_DIR = existing_path("a run directory")
-MINUTES = number(lambda value: value > 0, "a number above 0")
+POSITIVE = number(lambda value: value > 0, "a number above 0")
 STEPS = whole_number(1, 10**12)
 MOST_IMAGES_A_STEP = 32768
 SEED = whole_number(0, 2**31 - 1)
@@ -79,7 +79,7 @@ def train_flags() -> flags.FlagValues:
     flags.register_multi_flags_validator(
         ["group_size", "batch_size"], _check_step_size, flag_values=values
     )
-    flag("learning_rate", number(lambda value: value > 0, "a number above 0"), 4e-3, "Adam's.")
+    flag("learning_rate", POSITIVE, 4e-3, "Adam's.")
     flag(
         "adam_beta_2",
         number(lambda value: 0 <= value < 1, "a number from 0 to below 1"),
@@ -92,7 +92,7 @@ def train_flags() -> flags.FlagValues:
         "decay",
         "decay (a warm-up, and a fall to 0 over the budget's second half) or constant.",
     )
-    flag("minutes", MINUTES, 3.0, "The training loop's budget in time. Replaces --steps.")
+    flag("minutes", POSITIVE, 3.0, "The training loop's budget in time. Replaces --steps.")
     flag("steps", STEPS, None, "The budget in steps. Replaces --minutes.")
     later_one_wins(values, "steps", "minutes")
     flag("checkpoint_steps", STEPS, 1000, "Steps between checkpoints.")

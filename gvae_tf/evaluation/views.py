@@ -52,6 +52,7 @@ def analyse_views(
     gallery_of_class = np.zeros((len(one_shot.gallery), len(data.class_sizes)), int)
     gallery_of_class[:, data.class_ids[one_shot.gallery[0, :, 0]]] = one_shot.gallery[..., 0]
     labelled = data.views != ""
+    gallery_labelled = labelled[gallery_of_class][:, data.class_ids]
 
     dimensions = by_spread(codes.content)
     precision = codes.content_stddev[:, dimensions] ** -2.0
@@ -65,10 +66,7 @@ def analyse_views(
         row[:] = [impact_index(coder, codes, dimension, images).mean() for images in samples]
     return ViewAnalysis(
         views=names,
-        success_by_probe=[
-            _success(one_shot, chosen & labelled[gallery_of_class][:, data.class_ids])
-            for chosen in in_view
-        ],
+        success_by_probe=[_success(one_shot, chosen & gallery_labelled) for chosen in in_view],
         success_by_gallery=[
             _success(one_shot, labelled & chosen[gallery_of_class][:, data.class_ids])
             for chosen in in_view

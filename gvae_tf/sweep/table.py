@@ -2,10 +2,9 @@
 
 import dataclasses
 import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gvae_tf.evaluation.few_shot import SHOTS, Score
 from gvae_tf.report.rendering import MODEL_NAMES
 from gvae_tf.results import Results
 from gvae_tf.sweep.cells import Cell
@@ -100,7 +99,6 @@ def _model_row(cell: Cell) -> Row:
         if values := [value for value in map(measure, cell.runs) if value is not None]:
             spread = statistics.stdev(values) if len(values) > 1 else None
             figures[column] = Figure(statistics.mean(values), spread)
-    paper: Mapping[int, Score] = _published(cell.dataset).scores.get(cell.model, {})
-    for shots in paper.keys() & SHOTS:
-        figures[f"paper_{shots}_shot"] = Figure(paper[shots].mean, paper[shots].std)
+    for shots, score in _published(cell.dataset).scores.get(cell.model, {}).items():
+        figures[f"paper_{shots}_shot"] = Figure(score.mean, score.std)
     return Row(MODEL_NAMES[cell.model], figures)

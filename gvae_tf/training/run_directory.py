@@ -10,7 +10,7 @@ import filelock
 import pydantic
 
 from gvae_tf.errors import UserError
-from gvae_tf.files import write_text
+from gvae_tf.files import write_json
 from gvae_tf.models import MODELS, GroupedVAE
 from gvae_tf.training.checkpoints import Checkpoints
 from gvae_tf.training.history import History
@@ -73,9 +73,7 @@ class RunDirectory:
             yield
 
     def write_manifest(self, manifest: Manifest) -> None:
-        write_text(
-            self.manifest, pydantic.TypeAdapter(Manifest).dump_json(manifest, indent=1).decode()
-        )
+        write_json(self.manifest, manifest)
 
     def update_manifest(self, **changes: Any) -> None:
         self.write_manifest(dataclasses.replace(self.read_manifest(), **changes))

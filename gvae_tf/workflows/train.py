@@ -72,18 +72,17 @@ def _export(model: GroupedVAE, step: int, run: RunDirectory) -> None:
 def _open(
     run: RunDirectory, settings: Settings, training: data.GroupedImages, device: Device
 ) -> GroupedVAE:
-    begun = (run.checkpoints / "checkpoint").exists()
-    if begun and run.read_manifest().data_fingerprint != training.fingerprint:
-        raise UserError(
-            f"The data is not what {run.path} was trained on: give a new --run_dir, "
-            f"with --init_from={run.path} to start from its weights."
-        )
-    if not begun and run.keras_model.exists():
+    if (run.checkpoints / "checkpoint").exists():
+        if run.read_manifest().data_fingerprint != training.fingerprint:
+            raise UserError(
+                f"The data is not what {run.path} was trained on: give a new --run_dir, "
+                f"with --init_from={run.path} to start from its weights."
+            )
+        return run.rebuild_model()
+    if run.keras_model.exists():
         raise UserError(
             f"{run.path} has lost its checkpoints and cannot go on: give a new --run_dir."
         )
-    if begun:
-        return run.rebuild_model()
     model = new_model(settings, training)
     config = model.get_config()
     run.write_manifest(

@@ -4,7 +4,19 @@ Importing the package registers its classes, so that `keras.models.load_model` k
 """
 
 from gvae_tf import layers, models
-from gvae_tf.models import GVAE, MLVAE, VAE
+from gvae_tf.models import DIPVAEI, DIPVAEII, GVAE, MLVAE, VAE, BetaVAE, InfoVAE, NestedVAE
 from gvae_tf.training.optimizer import FusedAdam
 
-__all__ = ["GVAE", "MLVAE", "VAE", "FusedAdam", "layers", "models"]
+__all__ = [
+    "DIPVAEI",
+    "DIPVAEII",
+    "GVAE",
+    "MLVAE",
+    "VAE",
+    "BetaVAE",
+    "FusedAdam",
+    "InfoVAE",
+    "NestedVAE",
+    "layers",
+    "models",
+]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pydantic
 
 from gvae_tf.errors import UserError
+from gvae_tf.evaluation.domains import DomainScores
 from gvae_tf.evaluation.scores import Scores
 from gvae_tf.files import write_json
 
@@ -17,6 +18,8 @@ class Results(Scores):
     trained_on: the data set of the training.
     notes: what the data lacks.
     seconds, images_per_second: of the training loop, with its compiling and checkpoints.
+    data_options: the flags that chose among the scored data, such as the angle left out.
+    domains: None unless the data has domains.
     """
 
     model: str
@@ -28,6 +31,8 @@ class Results(Scores):
     seconds: float
     images_per_second: float
     device: str
+    data_options: dict[str, int] = dataclasses.field(default_factory=dict)
+    domains: DomainScores | None = None
 
 
 def write_results(path: Path, results: Results) -> None:

@@ -10,7 +10,7 @@ from absl import flags
 PRESETS = Path(__file__).parent / "presets"
 
 _LINE = re.compile(
-    r"""--?(?P<name>\w+)
+    r"""--?(?P<name>[\w.]+)
         (?:(?:\s*=\s*|\s+(?!\#))(?:"(?P<double>.*)"|'(?P<single>.*)'|(?P<bare>.*?)))?
         (?:\s+\#.*)?""",
     re.VERBOSE,

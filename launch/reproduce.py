@@ -10,9 +10,11 @@ from launch.flag_types import Parser, choice, define, later_one_wins, path, seve
 from launch.flagfiles import expand
 from launch.train import train_in
 from launch.train_flags import (
+    ANGLE,
     DATA_DIR,
     EVAL_SPLITS,
     MODELS,
+    PERCENT,
     POSITIVE,
     STEPS,
     settings_from,
@@ -20,6 +22,8 @@ from launch.train_flags import (
 )
 
 PASSED_ON = ("eval_split", "minutes", "steps")
+# The flags of launch.train that a sweep can vary, by the name of the list here.
+VARIED = {"left_out_angles": "left_out_angle", "white_percents": "white_percent"}
 
 
 def reproduce_flags() -> flags.FlagValues:
@@ -33,7 +37,9 @@ def reproduce_flags() -> flags.FlagValues:
         "A training flagfile for each data set, with commas; --flagfile=table1.flags sets it.",
         required=True,
     )
-    flag("models", several(choice(MODELS)), ",".join(MODELS), "With commas.")
+    flag("models", several(choice(MODELS)), "gvae,mlvae,vae", "With commas.")
+    flag("left_out_angles", several(ANGLE), None, "rotated_mnist: those to run, with commas.")
+    flag("white_percents", several(PERCENT), None, "utkface: those to run, with commas.")
     flag("seeds", whole_number(1, 1000), 3, "Runs for each data set and model.")
     flag("data_dir", DATA_DIR, None, "A folder that holds all the data sets. Else they download.")
     flag("output_dir", path(), "runs/table", "For the runs and the table.")
@@ -45,17 +51,29 @@ def reproduce_flags() -> flags.FlagValues:
 
 
 def plan(values: flags.FlagValues) -> list[flags.FlagValues]:
-    """The flags of launch.train for each preset and model."""
+    """The flags of launch.train for each preset, variant of its data, and model."""
     from gvae_tf.data import DATASETS
 
     given = [f"--{name}={values[name].value}" for name in PASSED_ON if values[name].value]
+    presets = [f"--flagfile={preset}" for preset in values.presets]
+    datasets = [parse(train_flags(), [preset]).dataset for preset in presets]
+    if len(set(datasets)) < len(datasets):
+        raise flags.Error("Two of --presets have one data set: give each its own --output_dir.")
+
+    def variants(dataset: str) -> list[list[str]]:
+        return [
+            [f"--{option}={value}"]
+            for name, option in VARIED.items()
+            if option in DATASETS[dataset].OPTIONS
+            for value in dict.fromkeys(values[name].value or ())
+        ] or [[]]
+
     plans = [
-        parse(train_flags(), [f"--flagfile={preset}", f"--model={model}", *given])
-        for preset in values.presets
+        parse(train_flags(), [preset, f"--model={model}", *variant, *given])
+        for preset, dataset in zip(presets, datasets, strict=True)
+        for variant in variants(dataset)
         for model in dict.fromkeys(values.models)
     ]
-    if len({(run.dataset, run.model) for run in plans}) < len(plans):
-        raise flags.Error("Two of --presets have one data set: give each its own --output_dir.")
     for run in plans:
         if DATASETS[run.dataset].SOURCE is not None:
             run.data_dir = run.data_dir or values.data_dir

@@ -35,6 +35,9 @@ def main(values: flags.FlagValues) -> None:
     from gvae_tf.training.run_directory import RunDirectory
 
     settings = settings_from(values)
+    for name, value in vars(settings).items():
+        if value is None and values[name].value not in (None, values[name].default):
+            print(f"--{name} does not apply to {settings.model} on {settings.dataset}.")
     run = RunDirectory(values.run_dir or Path("runs", settings.name))
     print(f"\n{summary(train_in(run.path, settings))}\n")
     print(f"Report:     {run.report}")

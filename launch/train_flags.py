@@ -3,11 +3,13 @@
 import dataclasses
 import functools
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from absl import flags
 
 from launch.flag_types import (
+    Parser,
     choice,
     define,
     existing_path,
@@ -16,6 +18,7 @@ from launch.flag_types import (
     path,
     whole_number,
 )
+from launch.per_model_flags import PerModelFlagValues
 
 if TYPE_CHECKING:
     from gvae_tf.training.settings import Settings
@@ -31,8 +34,12 @@ DATASETS = (
     "chairs",
     "norb",
     "multipie",
+    "rotated_mnist",
+    "utkface",
 )
-MODELS = ("gvae", "mlvae", "vae")
+MODELS = ("gvae", "mlvae", "vae", "nested_vae", "beta_vae", "dip_vae_i", "dip_vae_ii", "info_vae")
+GROUPINGS = ("within_class", "across_domains")
+ANGLES = (0, 15, 30, 45, 60, 75)
 NETWORKS = ("fast", "paper")
 EVAL_SPLITS = ("test", "validation")
 
@@ -42,13 +49,30 @@ POSITIVE = number(lambda value: value > 0, "a number above 0")
 STEPS = whole_number(1, 10**12)
 MOST_IMAGES_A_STEP = 32768
 SEED = whole_number(0, 2**31 - 1)
+ANGLE = Parser(
+    lambda text: int(text) if int(text) in ANGLES else None, f"one of {', '.join(map(str, ANGLES))}"
+)
+PERCENT = whole_number(0, 100)
+DIMS = whole_number(1, 4096)
+WEIGHT = number(lambda value: value >= 0, "a number of 0 or more")
+
+Define = Callable[..., None]
 
 
 def train_flags() -> flags.FlagValues:
-    values = flags.FlagValues()
+    values = PerModelFlagValues()
     flag = functools.partial(define, values)
-    weight = number(lambda value: value >= 0, "a number of 0 or more")
+    _data_flags(flag)
+    _model_flags(flag)
+    _training_flags(flag)
+    flags.register_multi_flags_validator(
+        ["group_size", "batch_size"], _check_step_size, flag_values=values
+    )
+    later_one_wins(values, "steps", "minutes")
+    return values
 
+
+def _data_flags(flag: Define) -> None:
     flag(
         "dataset",
         choice(DATASETS),
@@ -58,27 +82,60 @@ def train_flags() -> flags.FlagValues:
     )
     flag("data_dir", DATA_DIR, None, "The data set's files. Without it they are downloaded.")
     flag("eval_split", choice(EVAL_SPLITS), "test", "test, or validation for all tuning.")
-    flag("run_dir", path(), None, "Where the run goes. Default: runs/DATASET-MODEL-SEED.")
-    flag("init_from", RUN_DIR, None, "A run whose latest weights this one starts from.")
+    flag("left_out_angle", ANGLE, 30, "rotated_mnist: the angle that training lacks.")
+    flag("white_percent", PERCENT, 50, "utkface: the share of White faces in training.")
+    flag("faces_per_sex", whole_number(1, 10**6), 3000, "utkface: in training.")
 
-    flag("model", choice(MODELS), "gvae", f"One of {', '.join(MODELS)}.")
+
+def _model_flags(flag: Define) -> None:
+    flag(
+        "model",
+        choice(MODELS),
+        "gvae",
+        f"One of {', '.join(MODELS)}. --MODEL.NAME=VALUE sets a flag for one model alone.",
+    )
     flag("networks", choice(NETWORKS), "fast", "fast, or the paper's own: paper.")
-    flag("content_dims", whole_number(1, 4096), 16, "The size of the content code, M.")
+    flag("content_dims", DIMS, 16, "The size of the content code, M.")
     flag(
         "transformation_dims",
-        whole_number(1, 4096),
+        DIMS,
         3,
         "The size of the transformation code, L. A large one can take the content too.",
     )
-    flag("reconstruction_weight", weight, 1.0, "Weighs the log-likelihood.")
-    flag("content_kl_weight", weight, 1.0, "Weighs the content's KL term.")
-    flag("transformation_kl_weight", weight, 1.0, "Weighs the transformation's KL term.")
+    flag("latent_dims", DIMS, 32, "nested_vae: the size of the outer code.")
+    flag("reconstruction_weight", WEIGHT, 1.0, "Weighs the log-likelihood.")
+    flag(
+        "content_kl_weight",
+        WEIGHT,
+        1.0,
+        "Weighs the content's KL term. It is beta_vae's beta, 4 unless given, and nested_vae's "
+        "beta_nest, 0.1 unless given.",
+    )
+    flag("transformation_kl_weight", WEIGHT, 1.0, "Weighs the transformation's KL term.")
+    flag("latent_kl_weight", WEIGHT, 1.0, "nested_vae: beta, which weighs the outer KL term.")
+    flag("outer_weight", WEIGHT, 1.0, "nested_vae: gamma, which weighs the outer VAE's loss.")
+    flag("nested_weight", WEIGHT, 0.1, "nested_vae: lambda, which weighs the nested VAE's loss.")
+    flag(
+        "nested_training",
+        choice(("joint", "detached")),
+        "joint",
+        "nested_vae: joint, or detached to keep the nested loss from the outer VAE.",
+    )
+    flag("covariance_weight", WEIGHT, 10.0, "dip_vae_i and dip_vae_ii: lambda_od.")
+    flag("mmd_weight", WEIGHT, 1000.0, "info_vae: weighs the distance from the prior.")
 
+
+def _training_flags(flag: Define) -> None:
+    flag("run_dir", path(), None, "Where the run goes. Default: runs/DATASET-MODEL-SEED.")
+    flag("init_from", RUN_DIR, None, "A run whose latest weights this one starts from.")
+    flag(
+        "grouping",
+        choice(GROUPINGS),
+        "within_class",
+        "within_class (any images of a class) or across_domains (each from another domain).",
+    )
     flag("group_size", whole_number(1, 256), 5, "Images in a group, K.")
     flag("batch_size", whole_number(1, 16384), 16, "Groups in a step.")
-    flags.register_multi_flags_validator(
-        ["group_size", "batch_size"], _check_step_size, flag_values=values
-    )
     flag("learning_rate", POSITIVE, 4e-3, "Adam's.")
     flag(
         "adam_beta_2",
@@ -94,10 +151,8 @@ def train_flags() -> flags.FlagValues:
     )
     flag("minutes", POSITIVE, 3.0, "The training loop's budget in time. Replaces --steps.")
     flag("steps", STEPS, None, "The budget in steps. Replaces --minutes.")
-    later_one_wins(values, "steps", "minutes")
     flag("checkpoint_steps", STEPS, 1000, "Steps between checkpoints.")
     flag("seed", SEED, 0, "Of the weights, the groups and the samples.")
-    return values
 
 
 def _check_step_size(sizes: dict[str, Any]) -> bool:
@@ -112,6 +167,8 @@ def _check_step_size(sizes: dict[str, Any]) -> bool:
 def settings_from(values: flags.FlagValues) -> "Settings":
     from gvae_tf.training.settings import Settings
 
-    return Settings(
-        **{field.name: getattr(values, field.name) for field in dataclasses.fields(Settings)}
-    )
+    given = {field.name: getattr(values, field.name) for field in dataclasses.fields(Settings)}
+    settings = Settings(**given).without_foreign_options()
+    if settings.model == "nested_vae" and settings.group_size < 2:
+        raise flags.Error("nested_vae learns from pairs: give a --group_size of 2 or more.")
+    return settings

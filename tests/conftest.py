@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tensorflow_datasets as tfds
 
-from gvae_tf.data import GroupedImages, drawn_sprites
+from gvae_tf.data import GroupedImages, drawn_sprites, rotated_mnist, utkface
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,3 +35,12 @@ def numbered():
         return GroupedImages(images, np.repeat(np.arange(len(sizes)), sizes))
 
     return make
+
+
+@pytest.fixture(scope="module")
+def small_cells():
+    """Lets a few files stand for MNIST and UTKFace."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rotated_mnist, "IMAGES_A_CELL", 2)
+        patch.setattr(utkface, "HELD_OUT", {"test": 4, "validation": 2})
+        yield

@@ -1,9 +1,11 @@
 import dataclasses
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
+from gvae_tf import FusedAdam
 from gvae_tf.data import GroupedImages
 from gvae_tf.training.device import Device, choose_device
 from gvae_tf.training.history import History
@@ -42,3 +44,14 @@ def test_the_schedule_fits_itself_to_either_budget():
     assert [learning_rate(by_steps, History(n)) for n in (0, 49, 500, 750)] == [0.02, 1, 1, 0.5]
     assert [learning_rate(by_time, History(999, s)) for s in (10, 60, 90)] == [1, 1, 0.5]
     assert learning_rate(dataclasses.replace(by_steps, schedule="constant"), History(999)) == 1
+
+
+def test_fused_adam_makes_the_updates_of_keras_adam():
+    gradients = np.random.default_rng(0).normal(size=(5, 7)).astype(np.float32)
+    results = []
+    for kind in (FusedAdam, keras.optimizers.Adam):
+        weight, optimizer = keras.Variable(np.ones(7, "f4")), kind(0.1, beta_2=0.9, epsilon=0.01)
+        for gradient in gradients:
+            optimizer.apply([tf.constant(gradient)], [weight])
+        results.append(weight.numpy())
+    np.testing.assert_allclose(*results, atol=1e-6)

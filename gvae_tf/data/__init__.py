@@ -14,6 +14,8 @@ from gvae_tf.data.lpc_sprites import LpcSprites
 from gvae_tf.data.multipie import MultiPie
 from gvae_tf.data.norb import Norb
 from gvae_tf.data.reed_sprites import ReedSprites
+from gvae_tf.data.rotated_mnist import RotatedMnist
+from gvae_tf.data.utkface import UtkFace
 from gvae_tf.data.yaleb import YaleB
 from gvae_tf.errors import UserError
 
@@ -29,21 +31,27 @@ DATASETS: dict[str, type[GroupedBuilder]] = {
         Chairs,
         Norb,
         MultiPie,
+        RotatedMnist,
+        UtkFace,
     )
 }
 
 __all__ = ["DATASETS", "GroupedImages", "group_batches", "load", "prepared"]
 
 
-def prepared(dataset: str, data_dir: str | os.PathLike[str] | None = None) -> GroupedBuilder:
+def prepared(
+    dataset: str, data_dir: str | os.PathLike[str] | None = None, **options: int
+) -> GroupedBuilder:
     """The builder of `dataset`, prepared on first use from the original files in `data_dir`."""
     if dataset not in DATASETS:
         raise UserError(f"Unknown data set {dataset!r}: choose from {', '.join(DATASETS)}.")
-    builder = DATASETS[dataset](source=data_dir)
+    builder = DATASETS[dataset](source=data_dir, **options)
     prepare(builder)
     return builder
 
 
-def load(dataset: str, split: str, data_dir: str | os.PathLike[str] | None = None) -> GroupedImages:
-    """One split of a data set: `train`, `validation` or `test`."""
-    return read(prepared(dataset, data_dir), [split])
+def load(
+    dataset: str, split: str, data_dir: str | os.PathLike[str] | None = None, **options: int
+) -> GroupedImages:
+    """One split of a data set: `train`, `validation` or `test`. `options` are named as flags."""
+    return read(prepared(dataset, data_dir, **options), [split])

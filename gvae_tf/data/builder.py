@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
 from gvae_tf.data.download import download
+from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.source import Source, SourceFiles
 from gvae_tf.errors import UserError
 
@@ -27,6 +28,7 @@ class Members(NamedTuple):
     images: NDArray[np.uint8]
     views: Sequence[str] = ()
     poses: Sequence[str] = ()
+    domains: Sequence[str] = ()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +51,9 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
     SOURCE: ClassVar[Source | None] = None
     # True where the published split has no validation classes, and ours come out of its training.
     VALIDATION_IS_TRAINING: ClassVar[bool] = True
+    LABELS: ClassVar[tuple[str, ...]] = ("views", "poses")
+    # The constructor's arguments that are flags too. Each is kept in an attribute of its name.
+    OPTIONS: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, *, source: str | os.PathLike[str] | None = None, **kwargs: Any) -> None:
         self._source_files: SourceFiles | None = None
@@ -62,6 +67,14 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
     @abc.abstractmethod
     def _plan(self, files: list[Path]) -> list[PlannedClass]:
         """Every class that `files` hold."""
+
+    def select(self, split: str, prepared: GroupedImages) -> GroupedImages:
+        """What the options leave of a split. They choose among data that is prepared once."""
+        return prepared
+
+    @property
+    def options(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in self.OPTIONS}
 
     @property
     def notes(self) -> list[str]:
@@ -88,8 +101,7 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
                     "name": tfds.features.Text(),
                     "size": np.int64,
                     "images": images,
-                    "views": labels,
-                    "poses": labels,
+                    **dict.fromkeys(self.LABELS, labels),
                 }
             ),
             metadata=tfds.core.MetadataDict(),
@@ -126,6 +138,15 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
                     "name": planned.name,
                     "size": size,
                     "images": members.images,
-                    "views": list(members.views),
-                    "poses": list(members.poses),
+                    **{name: list(getattr(members, name)) for name in self.LABELS},
                 }  # fmt: skip
+
+
+class DomainBuilder(GroupedBuilder):
+    """Data of a few classes that all splits share, and in which each image has a domain."""
+
+    VALIDATION_IS_TRAINING = False
+    LABELS = ("domains",)
+    # What a class and a domain are, for the report.
+    FACTOR: ClassVar[str]
+    DOMAIN: ClassVar[str]

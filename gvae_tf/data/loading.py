@@ -16,7 +16,7 @@ from gvae_tf.data.zero_copy import shareable_empty
 from gvae_tf.errors import UserError
 
 
-def prepare(builder: GroupedBuilder) -> None:
+def prepare(builder: tfds.core.DatasetBuilder) -> None:
     """Prepares the data unless that is done, with our one progress bar in place of TFDS's three."""
     tfds.disable_progress_bar()
     try:
@@ -51,7 +51,7 @@ def read(builder: GroupedBuilder, splits: Sequence[str]) -> GroupedImages:
 
     try:
         # Sizes first, so that the pixels go straight to their place and are in memory only once.
-        classes = sorted(records("name", "size", "views", "poses"), key=lambda c: c["name"])
+        classes = sorted(records("name", "size", *builder.LABELS), key=lambda c: c["name"])
         sizes = np.array([members["size"] for members in classes])
         starts = {c["name"]: s for c, s in zip(classes, np.cumsum(sizes) - sizes, strict=True)}
         images = shareable_empty((sizes.sum(), *builder.IMAGE_SHAPE))
@@ -66,5 +66,10 @@ def read(builder: GroupedBuilder, splits: Sequence[str]) -> GroupedImages:
         names = [name.decode() for members in classes for name in members[feature]]
         return np.array(names) if names else None
 
-    class_ids = np.repeat(np.arange(len(sizes)), sizes)
-    return GroupedImages(images, class_ids, labels("views"), labels("poses"))
+    prepared = GroupedImages(
+        images,
+        np.repeat(np.arange(len(sizes)), sizes),
+        class_names=np.array([members["name"].decode() for members in classes]),
+        **{feature: labels(feature) for feature in builder.LABELS},
+    )
+    return builder.select(splits[0], prepared)

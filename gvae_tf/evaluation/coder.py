@@ -8,31 +8,35 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from gvae_tf.models import Codes, GroupedVAE
+from gvae_tf.models import Autoencoder
 
 BATCH_SIZE = 128
 
 
 class Coder:
-    def __init__(self, model: GroupedVAE) -> None:
+    def __init__(self, model: Autoencoder) -> None:
         image = tf.TensorSpec((None, *model.image_shape), tf.uint8)
-        codes = [tf.TensorSpec((None, n)) for n in (model.content_dims, model.transformation_dims)]
+        codes = [tf.TensorSpec((None, n)) for n in model.decoder_dims().values()]
+        self._model = model
         self._encode = tf.function(model.encode, input_signature=[image])
         self._decode = tf.function(model.decode, input_signature=codes)
-        self._decoder_output = tf.function(
-            lambda content, transformation: model.decoder([content, transformation]), codes
-        )
+        self._decoder_output = tf.function(model.decoder_output, input_signature=codes)
 
-    def encode(self, images: NDArray[np.uint8]) -> Codes:
+    def encode(self, images: NDArray[np.uint8]) -> Any:
+        """The model's own kind of codes, with arrays in them."""
         return _in_batches(self._encode, images)
 
-    def decode(self, content: NDArray[Any], transformation: NDArray[Any]) -> NDArray[np.uint8]:
-        """Images for codes whose leading axes broadcast against each other."""
-        return _broadcast(self._decode, content, transformation)
+    def decode(self, *codes: NDArray[Any]) -> NDArray[np.uint8]:
+        """Images for the codes that the model decodes, whose leading axes may broadcast."""
+        return _broadcast(self._decode, *codes)
 
-    def decoder_output(self, content: NDArray[Any], transformation: NDArray[Any]) -> NDArray[Any]:
+    def decoder_output(self, *codes: NDArray[Any]) -> NDArray[Any]:
         """Like `decode`, but f(y, z) itself: standardised, neither rounded nor clipped."""
-        return _broadcast(self._decoder_output, content, transformation)
+        return _broadcast(self._decoder_output, *codes)
+
+    def expected_partner(self, content: NDArray[Any]) -> NDArray[Any]:
+        """The latent that a NestedVAE predicts for the other image of a pair."""
+        return _in_batches(self._model.nested.decode, content)
 
 
 def _broadcast(function: Callable[..., Any], *codes: NDArray[Any]) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""The paper's rule for telling a collapsed run."""
+"""Tells a collapsed run, by the rule of Hosoya 2019 and its like for the other codes."""
 
 import dataclasses
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.models import Codes
+from gvae_tf.models import AnyCodes
 
 EFFECTIVE_STDDEV = 0.1
 FEWEST_CONTENT_DIMS = 4
@@ -14,8 +14,14 @@ FEWEST_CONTENT_DIMS = 4
 
 @dataclasses.dataclass(frozen=True)
 class EffectiveDims:
+    """None for a code that the model lacks."""
+
     content: int
-    transformation: int
+    transformation: int | None = None
+    latent: int | None = None
+
+    def by_code(self) -> dict[str, int]:
+        return {code: count for code, count in vars(self).items() if count is not None}
 
 
 def by_spread(means: NDArray[Any]) -> NDArray[np.int64]:
@@ -24,16 +30,20 @@ def by_spread(means: NDArray[Any]) -> NDArray[np.int64]:
     return np.argsort(-spread, kind="stable")[: np.count_nonzero(spread >= EFFECTIVE_STDDEV)]
 
 
-def effective_dims(codes: Codes) -> EffectiveDims:
-    return EffectiveDims(len(by_spread(codes.content)), len(by_spread(codes.transformation)))
+def effective_dims(codes: AnyCodes) -> EffectiveDims:
+    names = [field.name for field in dataclasses.fields(EffectiveDims)]
+    counts = {name: len(by_spread(getattr(codes, name))) for name in names if name in codes._fields}
+    return EffectiveDims(**counts)
 
 
-def collapse(codes: Codes) -> str | None:
+def collapse(codes: AnyCodes, fewest_content_dims: int = FEWEST_CONTENT_DIMS) -> str | None:
     """Why the codes count as collapsed, or None if they are healthy."""
     effective, content_dims = effective_dims(codes), codes.content.shape[1]
     if effective.transformation == 0:
         return "no transformation dimension is effective"
+    if effective.latent == 0:
+        return "the outer means have shrunk, and no latent dimension is effective"
     # A content code that is smaller than the rule's number passes by using all that it has.
-    if effective.content < min(FEWEST_CONTENT_DIMS, content_dims):
+    if effective.content < min(fewest_content_dims, content_dims):
         return f"only {effective.content} of {content_dims} content dimensions are effective"
     return None

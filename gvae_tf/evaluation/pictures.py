@@ -55,20 +55,22 @@ def interpolations(coder: Coder, first: Images, second: Images, transformations:
     return Grid(cells, {MIXES.index(0): first, MIXES.index(1): second}, transformations)
 
 
+def moved_by_dimension(means: NDArray[Any], image: int) -> NDArray[Any]:
+    """The code of `image` with its widest dimensions, one a row, set to `TRAVERSAL_STDDEVS`."""
+    dimensions = by_spread(means)[:ROWS].tolist() or [0]
+    varied = np.tile(means[image], (len(dimensions), len(TRAVERSAL_STDDEVS), 1))
+    for row, dimension in zip(varied, dimensions, strict=True):
+        values = means[:, dimension]
+        row[:, dimension] = values.mean() + values.std() * np.array(TRAVERSAL_STDDEVS)
+    return varied
+
+
 def traversals(coder: Coder, codes: Codes, image: int) -> tuple[Grid, Grid]:
-    """The content's and the transformation's widest dimensions, one a row, moved from `image`."""
-
-    def moved(means: NDArray[Any]) -> NDArray[Any]:
-        dimensions = by_spread(means)[:ROWS].tolist() or [0]
-        varied = np.tile(means[image], (len(dimensions), len(TRAVERSAL_STDDEVS), 1))
-        for row, dimension in zip(varied, dimensions, strict=True):
-            values = means[:, dimension]
-            row[:, dimension] = values.mean() + values.std() * np.array(TRAVERSAL_STDDEVS)
-        return varied
-
+    """Of the content, and of the transformation."""
+    content, transformation = codes.content, codes.transformation
     return (
-        Grid(coder.decode(moved(codes.content), codes.transformation[image])),
-        Grid(coder.decode(codes.content[image], moved(codes.transformation))),
+        Grid(coder.decode(moved_by_dimension(content, image), transformation[image])),
+        Grid(coder.decode(content[image], moved_by_dimension(transformation, image))),
     )
 
 

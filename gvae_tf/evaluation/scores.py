@@ -9,10 +9,10 @@ from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation.baselines import histogram_code, pixel_code
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.few_shot import Score, few_shot
-from gvae_tf.evaluation.health import EffectiveDims, collapse, effective_dims
+from gvae_tf.evaluation.health import FEWEST_CONTENT_DIMS, EffectiveDims, collapse, effective_dims
 from gvae_tf.evaluation.swap_error import swap_error
 from gvae_tf.evaluation.views import ViewAnalysis, analyse_views
-from gvae_tf.models import Codes
+from gvae_tf.models import AnyCodes, Codes
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Scores:
     """Attributes:
     collapsed: why the model is no result, or None. If set, the rest serves diagnosis only.
     few_shot: from the content code, by number of shots.
-    leak: 1-shot from the transformation code, which should be chance.
+    leak: 1-shot from the transformation code, which should be chance. Like `swap_error` and
+        `by_view`, it is None for a model without that code.
     """
 
     collapsed: str | None
@@ -43,16 +44,21 @@ class Scores:
     by_view: ViewAnalysis | None
 
 
-def score(coder: Coder, data: GroupedImages, codes: Codes) -> Scores:
+def score(coder: Coder, data: GroupedImages, codes: AnyCodes) -> Scores:
     """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`."""
 
     def scores_of(code: NDArray[Any]) -> dict[int, Score]:
         return {shots: trials.score for shots, trials in few_shot(code, data.class_ids).items()}
 
     trials = few_shot(codes.content, data.class_ids)
-    leak = few_shot(codes.transformation, data.class_ids, shots=[1])
+    leak, swaps, by_view = None, None, None
+    if isinstance(codes, Codes):
+        leak = few_shot(codes.transformation, data.class_ids, shots=[1])
+        swaps = swap_error(coder, data, codes)
+        by_view = analyse_views(coder, data, codes, trials[1]) if trials else None
     return Scores(
-        collapsed=collapse(codes),
+        # Data with domains has few classes, and a factor such as sex needs one dimension.
+        collapsed=collapse(codes, FEWEST_CONTENT_DIMS if data.domains is None else 1),
         few_shot={shots: trials[shots].score for shots in trials},
         baselines=Baselines(
             chance={shots: trials[shots].chance for shots in trials},
@@ -60,9 +66,9 @@ def score(coder: Coder, data: GroupedImages, codes: Codes) -> Scores:
             histogram=scores_of(histogram_code(data.images)),
         ),
         leak=leak[1].score if leak else None,
-        swap_error=swap_error(coder, data, codes),
+        swap_error=swaps,
         effective_dims=effective_dims(codes),
         classes=len(data.class_sizes),
         images=len(data.images),
-        by_view=analyse_views(coder, data, codes, trials[1]) if trials else None,
+        by_view=by_view,
     )

@@ -47,7 +47,7 @@ def analyse_views(
     """None if the data has no views. Images whose view is the empty name are left out."""
     if data.views is None:
         return None
-    names = _in_order(data.views)
+    names = in_order(data.views)
     in_view = [data.views == name for name in names]
     gallery_of_class = np.zeros((len(one_shot.gallery), len(data.class_sizes)), int)
     gallery_of_class[:, data.class_ids[one_shot.gallery[0, :, 0]]] = one_shot.gallery[..., 0]
@@ -95,7 +95,7 @@ def _success(trials: Trials, chosen: NDArray[np.bool_]) -> float | None:
     return float(100 * np.count_nonzero(trials.correct & chosen) / probes) if probes else None
 
 
-def _in_order(views: NDArray[np.str_]) -> list[str]:
+def in_order(views: NDArray[np.str_]) -> list[str]:
     """Angles rise; other names stay in the order in which the data first shows them."""
     names = [name for name in dict.fromkeys(views.tolist()) if name]
     return sorted(names, key=int) if all(n.lstrip("-").isdigit() for n in names) else names

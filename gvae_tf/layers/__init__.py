@@ -6,6 +6,7 @@ fits Functional and Sequential models too; `distribution` turns it into a TFP di
 
 from gvae_tf.layers.gaussian import distribution
 from gvae_tf.layers.kl_divergence import KLDivergence
+from gvae_tf.layers.nested_block import NestedBlock
 from gvae_tf.layers.pooling import MeanPooling, ProductPooling
 from gvae_tf.layers.posterior import GaussianPosterior
 from gvae_tf.layers.sampling import Sampling
@@ -14,6 +15,7 @@ __all__ = [
     "GaussianPosterior",
     "KLDivergence",
     "MeanPooling",
+    "NestedBlock",
     "ProductPooling",
     "Sampling",
     "distribution",

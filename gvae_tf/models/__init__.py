@@ -1,8 +1,37 @@
 """The models, by the names that `--model` takes."""
 
-from gvae_tf.models.grouped_vae import Codes, GroupedVAE
+from gvae_tf.models.autoencoder import Autoencoder
+from gvae_tf.models.codes import AnyCodes, Codes, NestedCodes, SingleCode
+from gvae_tf.models.grouped_vae import GroupedVAE
+from gvae_tf.models.nested_vae import NestedVAE
+from gvae_tf.models.regularised import DIPVAEI, DIPVAEII, BetaVAE, InfoVAE
 from gvae_tf.models.variants import GVAE, MLVAE, VAE
 
-MODELS: dict[str, type[GroupedVAE]] = {"gvae": GVAE, "mlvae": MLVAE, "vae": VAE}
+MODELS: dict[str, type[Autoencoder]] = {
+    "gvae": GVAE,
+    "mlvae": MLVAE,
+    "vae": VAE,
+    "nested_vae": NestedVAE,
+    "beta_vae": BetaVAE,
+    "dip_vae_i": DIPVAEI,
+    "dip_vae_ii": DIPVAEII,
+    "info_vae": InfoVAE,
+}
 
-__all__ = ["GVAE", "MLVAE", "MODELS", "VAE", "Codes", "GroupedVAE"]
+__all__ = [
+    "DIPVAEI",
+    "DIPVAEII",
+    "GVAE",
+    "MLVAE",
+    "MODELS",
+    "VAE",
+    "AnyCodes",
+    "Autoencoder",
+    "BetaVAE",
+    "Codes",
+    "GroupedVAE",
+    "InfoVAE",
+    "NestedCodes",
+    "NestedVAE",
+    "SingleCode",
+]

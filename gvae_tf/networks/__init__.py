@@ -2,6 +2,7 @@
 
 An encoder maps standardised images `[N, H, W, C]` to `[content, transformation]`, each as means
 followed by log variances. A decoder maps `[content, transformation]` codes to standardised images.
+Given no `transformation_dims`, they are networks of one code, with a tensor in place of each list.
 """
 
 from gvae_tf.networks import fast, paper

@@ -11,10 +11,14 @@ PATCH = 8
 LAYOUT_WIDTH, PATCH_WIDTH = 64, 128
 
 
-def encoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
+def encoder(
+    image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
+) -> keras.Model:
     """One trunk that merges patches, and a head for each code."""
     images = keras.Input(image_shape)
     grid = _merged(_merged(pad_to_grid(images, 2 * PATCH), 4, width=32), 2, width=64)
+    if transformation_dims is None:
+        return keras.Model(images, _head(_merged(grid, 2, width=128), content_dims), name="encoder")
     # Subjects walk and turn sideways, so the content sees each row of patches as its average.
     content = _head(ops.mean(grid, axis=2), content_dims)
     transformation = _head(_merged(grid, 2, width=128), transformation_dims)
@@ -23,11 +27,15 @@ def encoder(image_shape: ImageShape, content_dims: int, transformation_dims: int
     return keras.Model(images, [content, transformation], name="encoder")
 
 
-def decoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
-    """The transformation lays out a grid of patches, and the content says how to paint them."""
-    content, transformation = keras.Input((content_dims,)), keras.Input((transformation_dims,))
+def decoder(
+    image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
+) -> keras.Model:
+    """The transformation lays out a grid of patches, and the content says how to paint them. A
+    single code does both."""
+    content = keras.Input((content_dims,))
+    layout = content if transformation_dims is None else keras.Input((transformation_dims,))
+    codes = content if transformation_dims is None else [content, layout]
     style = layers.Dense(HIDDEN, activation="relu")(content)
-    layout = transformation
     for _ in range(2):
         layout = layers.Dense(HIDDEN, activation="relu")(layout)
     rows, columns = grid_size(image_shape, PATCH)
@@ -36,7 +44,7 @@ def decoder(image_shape: ImageShape, content_dims: int, transformation_dims: int
     for _ in range(2):
         grid = CellDense(PATCH_WIDTH, activation="relu")(_modulated(grid, style))
     pixels = ops.depth_to_space(CellDense(PATCH * PATCH * image_shape[-1])(grid), PATCH)
-    return keras.Model([content, transformation], crop_to(pixels, image_shape), name="decoder")
+    return keras.Model(codes, crop_to(pixels, image_shape), name="decoder")
 
 
 def _merged(grid: keras.KerasTensor, side: int, width: int) -> keras.KerasTensor:

@@ -32,18 +32,27 @@ def _gaussian(images: keras.KerasTensor, hidden: int, dims: int) -> keras.KerasT
     return layers.Concatenate()([_tower(images, hidden, dims), log_variance])
 
 
-def encoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
+def encoder(
+    image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
+) -> keras.Model:
     """Four separate networks: h and s for the content, g and r for the transformation."""
     images = keras.Input(image_shape)
-    outputs = [_gaussian(images, 100, content_dims), _gaussian(images, 64, transformation_dims)]
+    outputs = _gaussian(images, 100, content_dims)
+    if transformation_dims is not None:
+        outputs = [outputs, _gaussian(images, 64, transformation_dims)]
     return keras.Model(images, outputs, name="encoder")
 
 
-def decoder(image_shape: ImageShape, content_dims: int, transformation_dims: int) -> keras.Model:
+def decoder(
+    image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
+) -> keras.Model:
     """f: two dense layers and three transposed convolutions."""
-    codes = [keras.Input((content_dims,)), keras.Input((transformation_dims,))]
+    codes = features = keras.Input((content_dims,))
+    if transformation_dims is not None:
+        codes = [codes, keras.Input((transformation_dims,))]
+        features = layers.Concatenate()(codes)
     rows, columns = grid_size(image_shape, 8)
-    features = layers.Dense(128, activation="relu", **_weights())(layers.Concatenate()(codes))
+    features = layers.Dense(128, activation="relu", **_weights())(features)
     features = layers.Dense(rows * columns * FILTERS, activation="relu", **_weights())(features)
     features = layers.Reshape((rows, columns, FILTERS))(features)
     for filters, activation in ((FILTERS, "relu"), (FILTERS, "relu"), (image_shape[-1], None)):

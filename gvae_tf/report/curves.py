@@ -1,28 +1,40 @@
 """The training curves."""
 
+import math
+
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gvae_tf.training.history import History
 
-TITLES = {
-    "reconstruction": "Reconstruction (minus log-likelihood)",
-    "content_kl": "Content KL",
-    "transformation_kl": "Transformation KL",
+# The title and the unit of each term.
+TERMS = {
+    "reconstruction": ("Reconstruction (minus log-likelihood)", "nats a group"),
+    "content_kl": ("Content KL", "nats a group"),
+    "transformation_kl": ("Transformation KL", "nats a group"),
+    "latent_kl": ("Outer KL", "nats a group"),
+    "nested_error": ("Error in predicting the partner's outer mean", "squared error a group"),
+    "latent_spread": ("Spread of the outer means", "s.d."),
+    "covariance": ("Covariance's distance from the identity", "squared, times the group's size"),
+    "mmd": ("Distance from the prior (MMD)", "squared, times the group's size"),
 }
 
 
 def training_curves(history: History) -> Figure:
-    figure = Figure(figsize=(10, 5.2), layout="constrained")
-    *term_axes, dims_axes = figure.subplots(2, 2).flat
-    steps = [point.step for point in history.points]
-    for axes, (term, title) in zip(term_axes, TITLES.items(), strict=True):
-        axes.plot(steps, [point.terms[term] for point in history.points], marker=".")
-        axes.set(title=title, xlabel="step", ylabel="nats a group")
-    for code in ("content", "transformation"):
-        counts = [getattr(point.effective_dims, code) for point in history.points]
-        dims_axes.plot(steps, counts, marker=".", label=code)
-    dims_axes.set(title="Effective dimensions", xlabel="step", ylabel="dimensions", ylim=(0, None))
-    dims_axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    dims_axes.legend()
+    points = history.points
+    terms = [term for term in TERMS if points and term in points[0].terms]
+    rows = math.ceil((len(terms) + 1) / 2)
+    figure = Figure(figsize=(10, 2.6 * rows), layout="constrained")
+    steps = [point.step for point in points]
+    for place, term in enumerate(terms, start=1):
+        title, unit = TERMS[term]
+        axes = figure.add_subplot(rows, 2, place, title=title, xlabel="step", ylabel=unit)
+        axes.plot(steps, [point.terms[term] for point in points], marker=".")
+    axes = figure.add_subplot(rows, 2, len(terms) + 1)
+    for code in points[0].effective_dims.by_code() if points else ():
+        counts = [getattr(point.effective_dims, code) for point in points]
+        axes.plot(steps, counts, marker=".", label=code)
+        axes.legend()
+    axes.set(title="Effective dimensions", xlabel="step", ylabel="dimensions", ylim=(0, None))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     return figure

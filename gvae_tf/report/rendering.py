@@ -10,7 +10,16 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
-MODEL_NAMES = {"gvae": "GVAE", "mlvae": "MLVAE", "vae": "VAE"}
+MODEL_NAMES = {
+    "gvae": "GVAE",
+    "mlvae": "MLVAE",
+    "vae": "VAE",
+    "nested_vae": "NestedVAE",
+    "beta_vae": "beta-VAE",
+    "dip_vae_i": "DIP-VAE-I",
+    "dip_vae_ii": "DIP-VAE-II",
+    "info_vae": "InfoVAE",
+}
 
 
 def render(template: str, **values: Any) -> str:

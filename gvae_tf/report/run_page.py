@@ -3,11 +3,14 @@
 import dataclasses
 from collections.abc import Sequence
 
+from gvae_tf.evaluation.domains import CodeMap
 from gvae_tf.evaluation.pictures import MIXES, TRAVERSAL_STDDEVS, Pictures
+from gvae_tf.evaluation.redrawings import Redrawings
+from gvae_tf.report.code_map import code_map_figure
 from gvae_tf.report.curves import training_curves
 from gvae_tf.report.mosaic import mosaic
 from gvae_tf.report.rendering import render
-from gvae_tf.report.summary import few_shot_rows
+from gvae_tf.report.summary import advice, score_rows
 from gvae_tf.report.view_figures import view_figures
 from gvae_tf.results import Results
 from gvae_tf.training.history import History
@@ -17,14 +20,17 @@ from gvae_tf.training.settings import Settings
 def run_page(
     results: Results,
     rivals: Sequence[Results],
-    pictures: Pictures,
+    pictures: Pictures | Redrawings,
+    code_map: CodeMap | None,
     history: History,
     settings: Settings,
 ) -> str:
     return render(
         "run.html",
         results=results,
-        rows=few_shot_rows(results, rivals),
+        rows=score_rows(results, rivals),
+        advice=advice(results),
+        code_map=code_map and results.domains and code_map_figure(code_map, results.domains),
         pictures={name: mosaic(grid) for name, grid in vars(pictures).items()},
         mixes=MIXES,
         traversal=TRAVERSAL_STDDEVS,

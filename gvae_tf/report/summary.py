@@ -2,44 +2,89 @@
 
 from collections.abc import Mapping, Sequence
 
+from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.few_shot import Score
+from gvae_tf.report.domain_measures import OUTER_MEAN, measures
 from gvae_tf.report.rendering import MODEL_NAMES
 from gvae_tf.results import Results
 
+Rows = list[list[str]]
 
-def few_shot_rows(results: Results, rivals: Sequence[Results] = ()) -> list[list[str]]:
+
+def score_rows(results: Results, rivals: Sequence[Results] = ()) -> Rows:
     """A header, the models, and then the baselines."""
+    runs = (results, *rivals)
+    return _domain_rows(results.domains, runs) if results.domains else _few_shot_rows(runs)
+
+
+def _few_shot_rows(runs: Sequence[Results]) -> Rows:
+    counts, baselines = list(runs[0].few_shot), runs[0].baselines
 
     def cells(scores: Mapping[int, Score]) -> list[str]:
         return [
             f"{scores[shots].mean:.1f} ± {scores[shots].std:.1f}" if shots in scores else ""
-            for shots in results.few_shot
+            for shots in counts
         ]
 
-    collapsed = ["collapsed"] * len(results.few_shot)
+    collapsed = ["collapsed"] * len(counts)
     return [
-        ["% correct", *(f"{shots}-shot" for shots in results.few_shot)],
+        ["% correct", *(f"{shots}-shot" for shots in counts)],
         *(
             [MODEL_NAMES[run.model], *(collapsed if run.collapsed else cells(run.few_shot))]
-            for run in (results, *rivals)
+            for run in runs
         ),
-        ["colour histogram", *cells(results.baselines.histogram)],
-        ["raw pixels", *cells(results.baselines.pixels)],
-        ["chance", *(f"{chance:.1f}" for chance in results.baselines.chance.values())],
+        ["colour histogram", *cells(baselines.histogram)],
+        ["raw pixels", *cells(baselines.pixels)],
+        ["chance", *(f"{chance:.1f}" for chance in baselines.chance.values())],
     ]
+
+
+def _domain_rows(study: DomainScores, runs: Sequence[Results]) -> Rows:
+    titles = list(measures(study.content, study))
+
+    def row(name: str, scores: CodeScores) -> list[str]:
+        return [name, *(f"{value:.3f}" for value in measures(scores, study).values())]
+
+    rows = [["code", *titles]]
+    for run in runs:
+        if run.collapsed or run.domains is None:
+            rows.append([MODEL_NAMES[run.model], *["collapsed"] * len(titles)])
+            continue
+        rows.append(row(MODEL_NAMES[run.model], run.domains.content))
+        if run.domains.latent:
+            rows.append(row(OUTER_MEAN, run.domains.latent))
+    return [*rows, row("raw pixels", study.pixels), row("chance", study.chance)]
+
+
+def advice(results: Results) -> str:
+    """What to try after a collapse."""
+    dims = results.effective_dims
+    if dims.latent == 0:
+        remedy = "a lower --nested_weight, --nested_training=detached"
+    elif dims.transformation is None:
+        remedy = "a lower --content_kl_weight"
+    else:
+        remedy = "fewer --transformation_dims"
+    return f"Train longer, or with {remedy} or another --seed."
 
 
 def summary(results: Results) -> str:
     if results.collapsed:
         return (
-            f"The run collapsed: {results.collapsed}. Its scores are no result. "
-            "Train longer, or with fewer --transformation_dims or another --seed."
+            f"The run collapsed: {results.collapsed}. Its scores are no result. {advice(results)}"
         )
-    dims = results.effective_dims
-    lines = [f"{results.classes:,} unseen {results.split} classes of {results.dataset}:"]
-    for name, *cells in few_shot_rows(results):
-        lines.append(f"  {name:<17}" + "".join(f"{cell:>13}" for cell in cells))
-    lines.append(
-        f"Effective dimensions: {dims.content} content, {dims.transformation} transformation."
-    )
-    return "\n".join([*lines, *results.notes])
+    scored = f"{results.classes:,} unseen {results.split} classes"
+    if results.domains:
+        scored = (
+            f"{results.domains.factor.capitalize()} of {results.images:,} {results.split} images"
+        )
+    options = "".join(f", --{name}={value}" for name, value in results.data_options.items())
+    rows = score_rows(results)
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    table = [
+        f"  {name:<{first}}" + "".join(map(str.rjust, cells, (width + 2 for width in widths)))
+        for name, *cells in rows
+    ]
+    dims = ", ".join(f"{count} {code}" for code, count in results.effective_dims.by_code().items())
+    heading = f"{scored} of {results.dataset}{options}:"
+    return "\n".join([heading, *table, f"Effective dimensions: {dims}.", *results.notes])

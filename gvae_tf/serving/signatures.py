@@ -4,21 +4,21 @@ from typing import Any
 
 import tensorflow as tf
 
-from gvae_tf.models import GroupedVAE
+from gvae_tf.models import Autoencoder
 
 
-def signatures(model: GroupedVAE) -> dict[str, Any]:
+def signatures(model: Autoencoder) -> dict[str, Any]:
     @tf.function(input_signature=[tf.TensorSpec((None, *model.image_shape), tf.uint8, "image")])
     def encoder(image: tf.Tensor) -> dict[str, tf.Tensor]:
         return model.encode(image)._asdict()
 
     @tf.function(
         input_signature=[
-            tf.TensorSpec((None, model.content_dims), tf.float32, "content"),
-            tf.TensorSpec((None, model.transformation_dims), tf.float32, "transformation"),
+            tf.TensorSpec((None, dims), tf.float32, code)
+            for code, dims in model.decoder_dims().items()
         ]
     )
-    def decoder(content: tf.Tensor, transformation: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {"image": model.decode(content, transformation)}
+    def decoder(*codes: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"image": model.decode(*codes)}
 
     return {"serving_default": encoder, "encoder": encoder, "decoder": decoder}

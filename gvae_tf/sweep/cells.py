@@ -7,7 +7,7 @@ from gvae_tf.results import Results
 
 @dataclasses.dataclass
 class Cell:
-    """One model on one data set.
+    """One model on one data set, under its `data_options`.
 
     Attributes:
         runs: the healthy ones, at most one for each seed.
@@ -20,6 +20,7 @@ class Cell:
     runs: list[Results] = dataclasses.field(default_factory=list)
     replaced: int = 0
     given_up: int = 0
+    data_options: dict[str, int] = dataclasses.field(default_factory=dict)
 
 
 @dataclasses.dataclass

@@ -1,20 +1,18 @@
-"""A sweep's table as Markdown, CSV and a page."""
+"""A sweep's tables as Markdown, CSV and a page."""
 
 import csv
 import io
-from collections.abc import Sequence
 from pathlib import Path
 
 from gvae_tf.files import write_text
 from gvae_tf.report.rendering import render
 from gvae_tf.report.view_figures import view_figures
 from gvae_tf.sweep.cells import Findings
-from gvae_tf.sweep.table import COLUMNS, Column, Figure, Row, remarks, rows
+from gvae_tf.sweep.sections import sections
+from gvae_tf.sweep.table import Column, Figure, Table
+from gvae_tf.sweep.variant_figures import variant_figures
 
-LEGEND = (
-    "Few-shot recognition of unseen classes: the mean ± s.d. over seeds. The paper's columns are "
-    "the figures of Hosoya 2019, not ours. A run that collapses is replaced by a new seed."
-)
+LEGEND = "Figures are the mean ± s.d. over seeds. A run that collapses is replaced by a new seed."
 
 
 def write_tables(findings: Findings, folder: Path) -> None:
@@ -25,10 +23,11 @@ def write_tables(findings: Findings, folder: Path) -> None:
 
 def as_markdown(findings: Findings) -> str:
     blocks = [LEGEND]
-    for dataset, cells in findings.by_dataset().items():
-        header, *body = _texts(rows(cells))
-        lines = [f"| {' | '.join(line)} |" for line in (header, ["---"] * len(header), *body)]
-        blocks += [f"### {dataset}", " ".join(remarks(cells)), "\n".join(lines)]
+    for section in sections(findings):
+        blocks += [f"### {section.dataset}", " ".join(section.remarks)]
+        for header, *body in map(_texts, section.tables):
+            lines = (header, ["---"] * len(header), *body)
+            blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
     for dataset, reason in findings.skipped.items():
         # An indented block, since the reason may quote the user's paths.
         blocks += [f"Not run, for lack of its data: {dataset}", "    " + " ".join(reason.split())]
@@ -36,44 +35,53 @@ def as_markdown(findings: Findings) -> str:
 
 
 def as_csv(findings: Findings) -> str:
-    spreads = [f"{name}_std" for name, column in COLUMNS.items() if column.has_std]
+    """Each data set's most detailed table."""
+    tables = [(section, section.tables[-1]) for section in sections(findings)]
+    columns = {name: column for _, table in tables for name, column in table.columns.items()}
+    spreads = [f"{name}_std" for name, column in columns.items() if column.has_std]
     text = io.StringIO()
     writer = csv.DictWriter(
-        text, ["dataset", "method", *COLUMNS, *spreads, "remarks"], lineterminator="\n"
+        text, ["dataset", "method", *columns, *spreads, "remarks"], lineterminator="\n"
     )
     writer.writeheader()
-    for dataset, cells in findings.by_dataset().items():
-        for row in rows(cells):
-            line = {"dataset": dataset, "method": row.method, "remarks": " ".join(remarks(cells))}
+    for section, table in tables:
+        for row in table.rows:
+            line = {"dataset": section.dataset, "method": row.method}
             for name, figure in row.figures.items():
                 line[name] = f"{figure.mean:.6g}"
-                if COLUMNS[name].has_std and figure.std is not None:
+                if columns[name].has_std and figure.std is not None:
                     line[f"{name}_std"] = f"{figure.std:.6g}"
-            writer.writerow(line)
+            writer.writerow({**line, "remarks": " ".join(section.remarks)})
     for dataset, reason in findings.skipped.items():
         writer.writerow({"dataset": dataset, "remarks": f"Not run: {reason}"})
     return text.getvalue()
 
 
 def as_page(findings: Findings) -> str:
-    sections = [
+    parts = [
         {
-            "dataset": dataset,
-            "remarks": remarks(cells),
-            "rows": _texts(rows(cells)),
-            "views": view_figures([c.runs[0] for c in cells if c.runs and c.model != "vae"]),
+            **vars(section),
+            "tables": [_texts(table) for table in section.tables],
+            "figures": variant_figures(section.tables[-1]) if len(section.tables) > 1 else [],
+            "views": view_figures(
+                [c.runs[0] for c in section.cells if c.runs and c.model != "vae"]
+            ),
         }
-        for dataset, cells in findings.by_dataset().items()
+        for section in sections(findings)
     ]
-    return render("sweep.html", legend=LEGEND, sections=sections, skipped=findings.skipped)
+    models = dict.fromkeys(cell.model for cell in findings.cells)
+    return render(
+        "sweep.html", models=models, legend=LEGEND, sections=parts, skipped=findings.skipped
+    )
 
 
-def _texts(table: Sequence[Row]) -> list[list[str]]:
+def _texts(table: Table) -> list[list[str]]:
     """A header and the rows, without the columns that no row fills."""
-    shown = {name: c for name, c in COLUMNS.items() if any(name in row.figures for row in table)}
+    rows = table.rows
+    shown = {name: c for name, c in table.columns.items() if any(name in r.figures for r in rows)}
     return [
         ["method", *(column.title for column in shown.values())],
-        *([row.method, *(_text(row.figures.get(n), c) for n, c in shown.items())] for row in table),
+        *([row.method, *(_text(row.figures.get(n), c) for n, c in shown.items())] for row in rows),
     ]
 
 

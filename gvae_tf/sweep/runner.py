@@ -27,19 +27,20 @@ def sweep(plans: Sequence[Settings], seeds: int, folder: Path, train: Train) -> 
 
     Seeds are the outer loop, so that a sweep that is cut short has a figure in every cell.
     """
-    findings = Findings([Cell(plan.dataset, plan.model) for plan in plans])
-    fingerprints: dict[str, str] = {}
+    findings = Findings([Cell(p.dataset, p.model, data_options=p.data_options) for p in plans])
+    fingerprints: dict[tuple[str, str], str] = {}
     for seed in range(seeds):
         for plan, cell in zip(plans, findings.cells, strict=True):
+            variant = "-".join(f"{name}={value}" for name, value in plan.data_options.items())
             for attempt in range(MOST_REPLACEMENTS + 1):
                 settings = dataclasses.replace(plan, seed=seed + attempt * SEED_STRIDE)
-                run = RunDirectory(folder / settings.name)
+                run = RunDirectory(folder / variant / settings.name)
                 results = _finished(run, settings)
                 if results is None and not _has_data(settings, findings):
                     break
                 results = results or _train(train, run, settings)
                 fingerprint = run.read_manifest().data_fingerprint
-                if fingerprints.setdefault(plan.dataset, fingerprint) != fingerprint:
+                if fingerprints.setdefault((plan.dataset, variant), fingerprint) != fingerprint:
                     raise UserError(
                         f"{run.path} has other data than earlier runs: give a new --output_dir."
                     )

@@ -7,7 +7,7 @@ from gvae_tf.evaluation.health import EffectiveDims
 
 @dataclasses.dataclass(frozen=True)
 class Point:
-    """`terms` are nats a group, averaged over the steps since the point before."""
+    """`terms` are the model's `TERMS`, averaged over the steps since the point before."""
 
     step: int
     seconds: float

@@ -12,7 +12,7 @@ from gvae_tf.data import GroupedImages, group_batches
 from gvae_tf.errors import DivergedError
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.health import effective_dims
-from gvae_tf.models import GroupedVAE
+from gvae_tf.models import Autoencoder
 from gvae_tf.training.checkpoints import Checkpoints
 from gvae_tf.training.device import Device
 from gvae_tf.training.history import History, Point
@@ -31,7 +31,7 @@ class TrainingLoop:
     """Compiles `model` and, if `checkpoints` holds any, restores it from the latest."""
 
     def __init__(
-        self, model: GroupedVAE, settings: Settings, device: Device, checkpoints: Path
+        self, model: Autoencoder, settings: Settings, device: Device, checkpoints: Path
     ) -> None:
         self._model, self._settings = model, settings
         # The paper uses Adam's published epsilon, which is not Keras's.
@@ -60,7 +60,12 @@ class TrainingLoop:
         settings, history = self._settings, self.history
         batches = iter(
             group_batches(
-                data, settings.group_size, settings.batch_size, settings.seed, history.step
+                data,
+                settings.group_size,
+                settings.batch_size,
+                settings.seed,
+                history.step,
+                grouping=settings.grouping,
             )
         )
         coder, watched = Coder(self._model), data.sample(HEALTH_IMAGES)

@@ -1,6 +1,5 @@
 """Shows a run's progress on the terminal and in TensorBoard."""
 
-import dataclasses
 import sys
 import time
 from pathlib import Path
@@ -49,7 +48,7 @@ class Monitor:
             tf.summary.scalar("learning_rate", learning_rate)
             for name, value in point.terms.items():
                 tf.summary.scalar(name, value)
-            for code, count in dataclasses.asdict(point.effective_dims).items():
+            for code, count in point.effective_dims.by_code().items():
                 tf.summary.scalar(f"effective_dims/{code}", count)
 
     def close(self) -> None:

@@ -3,13 +3,17 @@
 import dataclasses
 from typing import Any
 
+from gvae_tf.data import DATASETS
+from gvae_tf.models import MODELS
+
 # What may differ when a run is continued. The data is held by its fingerprint, not by its place.
 FREE_TO_CHANGE = ("steps", "minutes", "checkpoint_steps", "data_dir")
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """Each field is the flag of the same name. One of `steps` and `minutes` is None."""
+    """Each field is the flag of the same name. One of `steps` and `minutes` is None, and so are the
+    options of other models and data sets than the run's."""
 
     dataset: str
     data_dir: str | None
@@ -17,10 +21,10 @@ class Settings:
     model: str
     networks: str
     content_dims: int
-    transformation_dims: int
+    transformation_dims: int | None
     reconstruction_weight: float
     content_kl_weight: float
-    transformation_kl_weight: float
+    transformation_kl_weight: float | None
     group_size: int
     batch_size: int
     learning_rate: float
@@ -31,6 +35,18 @@ class Settings:
     checkpoint_steps: int
     seed: int
     init_from: str | None
+    # A run.json may lack these.
+    grouping: str = "within_class"
+    latent_dims: int | None = None
+    outer_weight: float | None = None
+    nested_weight: float | None = None
+    latent_kl_weight: float | None = None
+    nested_training: str | None = None
+    covariance_weight: float | None = None
+    mmd_weight: float | None = None
+    left_out_angle: int | None = None
+    white_percent: int | None = None
+    faces_per_sex: int | None = None
 
     @property
     def name(self) -> str:
@@ -38,11 +54,29 @@ class Settings:
         return f"{self.dataset}-{self.model}-{self.seed}"
 
     @property
+    def data_options(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in DATASETS[self.dataset].OPTIONS}
+
+    @property
+    def model_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in MODELS[self.model].OPTIONS}
+
+    def without_foreign_options(self) -> "Settings":
+        options = {name for model in MODELS.values() for name in model.OPTIONS}
+        options |= {name for dataset in DATASETS.values() for name in dataset.OPTIONS}
+        foreign: dict[str, Any] = dict.fromkeys(options - {*self.model_options, *self.data_options})
+        return dataclasses.replace(self, **foreign)
+
+    @property
     def images_a_step(self) -> int:
         return self.batch_size * self.group_size
 
     def conflicts(self, other: "Settings") -> dict[str, Any]:
         """This run's value of each setting that keeps `other` from continuing it."""
+        # Another model or data set brings other options, which would only crowd the message.
+        for name in ("dataset", "model"):
+            if getattr(self, name) != getattr(other, name):
+                return {name: getattr(self, name)}
         return {
             name: value
             for name, value in dataclasses.asdict(self).items()

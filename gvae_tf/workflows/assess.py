@@ -4,11 +4,14 @@ import dataclasses
 from collections.abc import Sequence
 
 from gvae_tf.data import GroupedImages
+from gvae_tf.data.builder import DomainBuilder, GroupedBuilder
 from gvae_tf.evaluation.coder import Coder
+from gvae_tf.evaluation.domains import DomainStudy
 from gvae_tf.evaluation.pictures import draw_pictures
+from gvae_tf.evaluation.redrawings import draw_redrawings
 from gvae_tf.evaluation.scores import score
 from gvae_tf.files import write_text
-from gvae_tf.models import GroupedVAE
+from gvae_tf.models import Autoencoder, Codes
 from gvae_tf.report.run_page import run_page
 from gvae_tf.results import Results, write_results
 from gvae_tf.training.history import History
@@ -17,40 +20,52 @@ from gvae_tf.training.run_directory import Manifest, RunDirectory
 
 @dataclasses.dataclass(frozen=True)
 class Material:
-    """The images to assess on. `unseen` is scored; `training` is only pictured."""
+    """The images to assess on. `unseen` is scored; `training` is pictured, and fits the forests."""
 
-    dataset: str
+    builder: GroupedBuilder
     split: str
-    notes: list[str]
     training: GroupedImages
     unseen: GroupedImages
 
 
 def assess(
-    model: GroupedVAE,
+    model: Autoencoder,
     manifest: Manifest,
     history: History,
     material: Material,
     output: RunDirectory,
     rivals: Sequence[Results] = (),
 ) -> Results:
-    settings, coder = manifest.settings, Coder(model)
-    codes = coder.encode(material.unseen.images)
+    settings, coder, builder = manifest.settings, Coder(model), material.builder
+    training, unseen = material.training, material.unseen
+    codes = coder.encode(unseen.images)
+    domains, code_map = None, None
+    if isinstance(builder, DomainBuilder):
+        study = DomainStudy(training, unseen)
+        domains = study.scores(coder, builder.FACTOR, builder.DOMAIN)
+        code_map = study.code_map(coder)
+
     images = history.step * settings.images_a_step
     results = Results(
-        **vars(score(coder, material.unseen, codes)),
+        **vars(score(coder, unseen, codes)),
         model=settings.model,
-        dataset=material.dataset,
+        dataset=builder.name,
         split=material.split,
         trained_on=settings.dataset,
-        notes=material.notes,
+        notes=builder.notes,
         steps=history.step,
         seconds=history.seconds,
         images_per_second=images / history.seconds if images else 0.0,
         device=manifest.device,
+        data_options=builder.options,
+        domains=domains,
     )
-    pictures = draw_pictures(coder, material.training, material.unseen, codes)
-    write_text(output.report, run_page(results, rivals, pictures, history, settings))
+    pictures = (
+        draw_pictures(coder, training, unseen, codes)
+        if isinstance(codes, Codes)
+        else draw_redrawings(coder, training, unseen, codes)
+    )
+    write_text(output.report, run_page(results, rivals, pictures, code_map, history, settings))
     # Last, since it marks the run as finished.
     write_results(output.metrics, results)
     return results

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gvae_tf import data
+from gvae_tf.data.builder import GroupedBuilder
 from gvae_tf.data.loading import read, training_splits
 from gvae_tf.errors import UserError
 from gvae_tf.results import Results, read_results
@@ -38,10 +39,12 @@ def evaluate(
         raise UserError(
             "Other data or another split would replace the run's scores: give --output_dir."
         )
-    rivals = [_rival(RunDirectory(path), dataset, split) for path in compare_with]
-
     own_data = dataset == settings.dataset
-    builder = data.prepared(dataset, data_dir or (settings.data_dir if own_data else None))
+    if own_data:
+        builder = data.prepared(dataset, data_dir or settings.data_dir, **settings.data_options)
+    else:
+        builder = data.prepared(dataset, data_dir)
+    rivals = [_rival(RunDirectory(path), builder, split) for path in compare_with]
     seen = training_splits(builder, settings.eval_split)
     if own_data and split in seen:
         raise UserError(
@@ -54,15 +57,21 @@ def evaluate(
     with run.locked() if in_place else contextlib.nullcontext():
         model, history = run.load_model()
         check_fits(model, training, run)
-        material = Material(dataset, split, builder.notes, training, read(builder, [split]))
+        material = Material(builder, split, training, read(builder, [split]))
         return assess(model, manifest, history, material, output, rivals)
 
 
-def _rival(run: RunDirectory, dataset: str, split: str) -> Results:
-    results = read_results(run.metrics)
+def _rival(run: RunDirectory, builder: GroupedBuilder, split: str) -> Results:
+    results, dataset = read_results(run.metrics), builder.name
     if (results.dataset, results.split) != (dataset, split):
         raise UserError(
             f"{run.path} was scored on the {results.split} split of {results.dataset}: "
             f"compare with a run on the {split} split of {dataset}."
         )
+    for name, value in results.data_options.items():
+        if value != builder.options[name]:
+            raise UserError(
+                f"{run.path} has --{name}={value}: compare with a run on the same data, "
+                f"--{name}={builder.options[name]}."
+            )
     return results

@@ -4,10 +4,11 @@ import dataclasses
 from collections.abc import Callable
 
 from gvae_tf import data
+from gvae_tf.data.groups import GROUPINGS
 from gvae_tf.data.loading import read, training_splits
 from gvae_tf.errors import UserError
 from gvae_tf.files import replacing
-from gvae_tf.models import GroupedVAE
+from gvae_tf.models import Autoencoder
 from gvae_tf.results import Results, read_results
 from gvae_tf.serving.versions import add_version, newest_version
 from gvae_tf.training.device import Device, choose_device
@@ -25,9 +26,11 @@ def train(
     again with the steps that were taken."""
     run.check_usable(settings)
     device = choose_device()
-    builder = data.prepared(settings.dataset, settings.data_dir)
+    builder = data.prepared(settings.dataset, settings.data_dir, **settings.data_options)
     unseen = read(builder, [settings.eval_split])
     training = read(builder, training_splits(builder, settings.eval_split))
+    # Refuses a grouping that the data does not allow, before a run directory is made.
+    GROUPINGS[settings.grouping](training, settings.group_size)
 
     with run.locked():
         # Another process may have begun a run here while the data was loading.
@@ -55,11 +58,11 @@ def train(
                 print(f"The run is finished, at step {history.step:,}. A larger budget goes on.")
                 return results
         print("Scoring and drawing the report.", flush=True)
-        material = Material(settings.dataset, settings.eval_split, builder.notes, training, unseen)
+        material = Material(builder, settings.eval_split, training, unseen)
         return assess(model, run.read_manifest(), history, material, run)
 
 
-def _export(model: GroupedVAE, step: int, run: RunDirectory) -> None:
+def _export(model: Autoencoder, step: int, run: RunDirectory) -> None:
     current = run.read_manifest().exported_step == step
     if not (current and run.keras_model.exists()):
         with replacing(run.keras_model) as partial:
@@ -71,7 +74,7 @@ def _export(model: GroupedVAE, step: int, run: RunDirectory) -> None:
 
 def _open(
     run: RunDirectory, settings: Settings, training: data.GroupedImages, device: Device
-) -> GroupedVAE:
+) -> Autoencoder:
     if (run.checkpoints / "checkpoint").exists():
         if run.read_manifest().data_fingerprint != training.fingerprint:
             raise UserError(

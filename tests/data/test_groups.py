@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 
 import numpy as np
@@ -6,6 +7,7 @@ import tensorflow as tf
 from scipy import stats
 
 from gvae_tf.data import GroupedImages, group_batches
+from gvae_tf.errors import UserError
 
 
 def members(data, steps, **arguments):
@@ -63,3 +65,43 @@ def test_fingerprint_follows_pixels_and_classes(numbered):
 def test_refuses_classes_out_of_order(class_ids):
     with pytest.raises(ValueError, match="Expected"):
         GroupedImages(np.zeros((3, 1, 1, 1), np.uint8), np.array(class_ids))
+
+
+def across(data, domains, **arguments):
+    data = dataclasses.replace(data, domains=np.array(list(domains)))
+    batches = group_batches(data, grouping="across_domains", **arguments)
+    batch = next(batches.as_numpy_iterator())
+    return data, batch["images"][..., 0, 0, 0], batch["mask"], batch["class_id"]
+
+
+def test_pairs_cross_domains_and_are_all_equally_likely_whatever_the_domains_sizes(numbered):
+    _, pairs, mask, _ = across(numbered(6), "ABACAB", group_size=2, batch_size=12000)
+    found, counts = np.unique(np.sort(pairs, axis=1), axis=0, return_counts=True)
+    sizes = {0: 3, 2: 3, 4: 3, 1: 2, 5: 2, 3: 1}
+    expected = [p for p in itertools.combinations(range(6), 2) if sizes[p[0]] != sizes[p[1]]]
+    assert mask.all()
+    assert list(map(tuple, found)) == expected
+    shares = np.array([1 / (3 * sizes[i] * sizes[j]) for i, j in expected])
+    assert stats.chisquare(counts, 12000 * shares).pvalue > 0.001
+
+
+@pytest.mark.parametrize("group_size", [1, 2, 3, 7])
+def test_groups_larger_than_the_domains_go_round_without_repeating_an_image(numbered, group_size):
+    domains = "AAAA" + "AAAAAABBBBBB" + "ABCD" + "ABBBB"
+    data, *batch = across(numbered(4, 12, 4, 5), domains, group_size=group_size, batch_size=400)
+    for indices, mask, class_id in zip(*batch, strict=True):
+        assert (data.class_ids[indices] == class_id).all()
+        assert len(set(indices[mask])) == mask.sum()
+        available = len(set(data.domains[data.class_ids == class_id]))
+        assert len(set(data.domains[indices[mask]])) == min(group_size, available)
+        if class_id < 3:
+            assert mask.sum() == min(group_size, data.class_sizes[class_id])
+    assert set(batch[0].ravel()) == set(range(25))
+
+
+def test_views_stand_for_domains_and_data_with_neither_is_refused(numbered):
+    viewed = dataclasses.replace(numbered(9), views=np.array([*"aaaaaaaab"]))
+    pairs = members(viewed, 1, group_size=2, batch_size=50, grouping="across_domains")[0]
+    assert (pairs.max(axis=1) == 8).all()
+    with pytest.raises(UserError, match="no domains or views"):
+        group_batches(numbered(9), grouping="across_domains")

@@ -5,7 +5,9 @@ import sys
 import warnings
 
 import pytest
+import tensorflow as tf
 
+from gvae_tf.training import loop
 from launch import train_flags
 from launch.command import parse
 
@@ -35,3 +37,19 @@ def train(run_dir, *arguments):
 
 def last_error(capsys):
     return capsys.readouterr().err.splitlines()[-1]
+
+
+def checkpoint_values(run_dir):
+    reader = tf.train.load_checkpoint(str(run_dir / "checkpoints"))
+    names = sorted(reader.get_variable_to_shape_map())
+    return {n: reader.get_tensor(n) for n in names if n.startswith(("model/", "optimizer/"))}
+
+
+def at_step(monkeypatch, step, action):
+    """Calls `action` before the step after `step`; what it returns replaces the learning rate."""
+    real = loop.learning_rate
+
+    def learning_rate(settings, history):
+        return (history.step == step and action()) or real(settings, history)
+
+    monkeypatch.setattr(loop, "learning_rate", learning_rate)

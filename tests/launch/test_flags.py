@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gvae_tf import data, models, networks
+from gvae_tf.data.groups import GROUPINGS
 from gvae_tf.training.new_model import new_model
 from launch import train_flags
 from launch.command import parse
@@ -17,18 +18,20 @@ from tests.launch.commands import command, settings
 def test_flags_offer_what_the_package_has():
     assert list(train_flags.DATASETS) == list(data.DATASETS)
     assert list(train_flags.MODELS) == list(models.MODELS)
+    assert list(train_flags.GROUPINGS) == list(GROUPINGS)
+    assert train_flags.ANGLES == data.rotated_mnist.ANGLES
     assert list(train_flags.NETWORKS) == list(networks.NETWORKS)
 
 
 @pytest.mark.parametrize("preset", sorted(path.name for path in PRESETS.glob("*.flags")))
 def test_presets_parse(preset):
-    if preset.startswith("table"):
+    if "launch.reproduce" in (PRESETS / preset).read_text():
         assert len(plan(parse(reproduce_flags(), [f"--flagfile={preset}"]))) >= 12
         return
     run = settings(f"--flagfile={preset}")
-    assert [run.reconstruction_weight, run.content_kl_weight, run.transformation_kl_weight] == [
-        1
-    ] * 3
+    if run.model == "gvae":
+        weights = [value for name, value in run.model_options.items() if name.endswith("_weight")]
+        assert weights == [1, 1, 1]
     if preset.startswith("paper"):
         small = run.dataset in ("chairs", "kth")
         assert (run.networks, run.group_size, run.batch_size, run.steps) == ("paper", 5, 100, 30001)
@@ -36,19 +39,38 @@ def test_presets_parse(preset):
         assert (run.learning_rate, run.adam_beta_2, run.schedule) == (1e-3, 0.999, "constant")
 
 
-def test_every_weight_flag_changes_the_loss():
+@pytest.mark.parametrize("model", models.MODELS)
+def test_a_models_flags_have_the_defaults_of_its_class(model):
+    made = models.MODELS[model]((16, 16, 1))
+    options = settings("--dataset=kth", f"--model={model}").model_options
+    assert options == {name: getattr(made, name) for name in made.OPTIONS}
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("gvae", 3), ("nested_vae", 5), ("dip_vae_i", 3), ("info_vae", 3)]
+)
+def test_every_weight_flag_changes_the_loss(name, count):
     images = np.random.default_rng(0).integers(256, size=(4, 16, 16, 1), dtype=np.uint8)
 
     def loss(*arguments):
-        run = settings("--dataset=kth", *arguments)
+        run = settings("--dataset=kth", f"--model={name}", *arguments)
         model = new_model(run, data.GroupedImages(images, np.zeros(4, int)))
         model(images[None])
         return float(sum(model.losses))
 
-    weights = [name for name in train_flags.train_flags() if name.endswith("_weight")]
-    assert len(weights) == 3
+    weights = [option for option in models.MODELS[name].OPTIONS if option.endswith("_weight")]
     assert loss() == loss()
-    assert len({loss(), *(loss(f"--{name}=3") for name in weights)}) == 4
+    assert len({loss(), *(loss(f"--{weight}=3") for weight in weights)}) == 1 + count
+
+
+def test_a_flag_for_one_model_counts_for_it_alone_and_in_its_place(tmp_path):
+    (tmp_path / "tuned").write_text("--dataset=kth\n--seed=1\n--VAE.seed = 2\n--mlvae.seed=3\n")
+
+    def seed(*arguments):
+        return settings(f"--flagfile={tmp_path / 'tuned'}", *arguments).seed
+
+    assert [seed(), seed("--model", "vae"), seed("--model=mlvae")] == [1, 2, 3]
+    assert seed("--seed=4", "--model=vae") == 4
 
 
 def test_the_later_budget_wins():
@@ -85,6 +107,10 @@ def test_written_flagfiles_read_back(tmp_path):
     ("argument", "message"),
     [
         ("--model=gave", "--model=gave: expected one of gvae, mlvae, vae"),
+        ("--gave.seed=1", "before the dot, expected one of gvae"),
+        ("--vae.sead=1", "a model has no such flag"),
+        ("--gvae.seed=x", "expected a whole number"),
+        ("--left_out_angle=20", "expected one of 0, 15, 30"),
         ("--dataset=cats", "expected one of drawn_sprites"),
         ("--group_size=0", "expected a whole number from 1"),
         ("--batch_size=16000", "--group_size times --batch_size must be"),

@@ -11,32 +11,14 @@ import pytest
 import tensorflow as tf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from gvae_tf import data
+from gvae_tf import GVAE, data
 from gvae_tf.errors import UserError
-from gvae_tf.models.grouped_vae import TERMS
-from gvae_tf.training import loop
 from gvae_tf.training.run_directory import RunDirectory
-from tests.launch.commands import SHORT_RUN, command, last_error, train
-
-
-def checkpoint_values(run_dir):
-    reader = tf.train.load_checkpoint(str(run_dir / "checkpoints"))
-    names = sorted(reader.get_variable_to_shape_map())
-    return {n: reader.get_tensor(n) for n in names if n.startswith(("model/", "optimizer/"))}
+from tests.launch.commands import SHORT_RUN, at_step, checkpoint_values, command, last_error, train
 
 
 def metrics(run_dir):
     return json.loads((run_dir / "metrics.json").read_text())
-
-
-def at_step(monkeypatch, step, action):
-    """Calls `action` before the step after `step`; what it returns replaces the learning rate."""
-    real = loop.learning_rate
-
-    def learning_rate(settings, history):
-        return (history.step == step and action()) or real(settings, history)
-
-    monkeypatch.setattr(loop, "learning_rate", learning_rate)
 
 
 def test_the_run_directory(finished):
@@ -46,7 +28,7 @@ def test_the_run_directory(finished):
     assert scores["images_per_second"] == pytest.approx(30 * 4 * 5 / scores["seconds"])
     assert (scores["collapsed"], scores["effective_dims"]["transformation"]) == (None, 3)
     tags = EventAccumulator(str(finished / "logs")).Reload().Tags()["tensors"]
-    assert {"loss", *TERMS, "effective_dims/content"} <= set(tags)
+    assert {"loss", *GVAE.TERMS, "effective_dims/content"} <= set(tags)
     page = (finished / "report.html").read_text(encoding="utf-8")
     assert f"{scores['few_shot']['1']['mean']:.1f} ±" in page
     assert page.count("<img") == 11

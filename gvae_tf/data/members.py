@@ -1,0 +1,90 @@
+"""Ways to choose a group's members from its class.
+
+Each is called with `[groups]` classes and `[draws, groups]` large random integers, and gives the
+images' indices and the mask, both `[groups, group_size]`.
+"""
+
+import math
+
+import numpy as np
+import tensorflow as tf
+
+from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.errors import UserError
+
+
+class WithinClass:
+    """Any different images of the class."""
+
+    def __init__(self, data: GroupedImages, group_size: int) -> None:
+        self.draws = group_size
+        self._sizes, self._starts = tf.constant(data.class_sizes), tf.constant(data.class_starts)
+
+    def __call__(self, class_ids: tf.Tensor, draws: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        members, mask = _without_replacement(draws, tf.gather(self._sizes, class_ids))
+        return tf.gather(self._starts, class_ids)[:, None] + members, mask
+
+
+class AcrossDomains:
+    """One image from each of several domains, all equally likely whatever their sizes. A class
+    with fewer domains than the group has members goes through them in further laps.
+
+    Data without domains has its views taken as such. A cell is one class's images of one domain.
+    """
+
+    def __init__(self, data: GroupedImages, group_size: int) -> None:
+        domains = data.views if data.domains is None else data.domains
+        if domains is None:
+            raise UserError("This data has no domains or views: give --grouping=within_class.")
+        names, domain_ids = np.unique(domains, return_inverse=True)
+        cell_of_image = data.class_ids * len(names) + domain_ids
+        cells, sizes = np.unique(cell_of_image, return_counts=True)
+        counts = np.bincount(cells // len(names))
+        self._by_cell = tf.constant(np.argsort(cell_of_image, kind="stable"), tf.int64)
+        self._sizes, self._starts = tf.constant(sizes), tf.constant(np.cumsum(sizes) - sizes)
+        self._counts, self._firsts = tf.constant(counts), tf.constant(np.cumsum(counts) - counts)
+        self._group_size = group_size
+        self._places = min(group_size, int(counts.max()))
+        self._laps = math.ceil(group_size / counts.min())
+        self.draws = 1 + self._places + (1 + self._laps) * self._places
+
+    def __call__(self, class_ids: tf.Tensor, draws: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        counts = tf.gather(self._counts, class_ids)
+        cells, _ = _in_fair_order(draws[: 1 + self._places], counts)
+        cells += tf.gather(self._firsts, class_ids)[:, None]
+
+        # A row for each place of each group: the images that its cell gives, lap by lap.
+        cells = tf.reshape(cells, [-1])
+        image_draws = tf.reshape(draws[1 + self._places :], [1 + self._laps, -1])
+        members, mask = _in_fair_order(image_draws, tf.gather(self._sizes, cells))
+        indices = tf.gather(self._by_cell, tf.gather(self._starts, cells)[:, None] + members)
+
+        slots = tf.range(self._group_size, dtype=tf.int64)[None]
+        lap, place = slots // counts[:, None], slots % counts[:, None]
+        by_group = [class_ids.shape[0], self._places * self._laps]
+        indices, mask = (
+            tf.gather(tf.reshape(rows, by_group), place * self._laps + lap, batch_dims=1)
+            for rows in (indices, mask)
+        )
+        return indices, mask
+
+
+def _without_replacement(draws: tf.Tensor, sizes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Floyd's algorithm, whose cost does not depend on the size of the class."""
+    slots = draws.shape[0]
+    counts = tf.minimum(sizes, slots)
+    members = tf.zeros([sizes.shape[0], 0], tf.int64)
+    for slot in range(slots):
+        highest = (sizes - counts + slot)[:, None]
+        candidate = draws[slot][:, None] % (highest + 1)
+        taken = tf.reduce_any(members == candidate, axis=1, keepdims=True)
+        members = tf.concat([members, tf.where(taken, highest, candidate)], axis=1)
+    positions, counts = tf.range(slots, dtype=tf.int64)[None], counts[:, None]
+    # Padding repeats real members, which keeps the statistics of batch normalisation true.
+    return tf.gather(members, positions % counts, batch_dims=1), positions < counts
+
+
+def _in_fair_order(draws: tf.Tensor, sizes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Floyd's early slots favour low numbers. One more draw turns the circle, which evens that."""
+    members, mask = _without_replacement(draws[1:], sizes)
+    return (members + draws[0][:, None]) % sizes[:, None], mask

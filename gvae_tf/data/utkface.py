@@ -1,0 +1,125 @@
+"""UTKFace's aligned faces (Zhang, Song and Qi 2017), for the bias study of Vowels et al. 2020."""
+
+import functools
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm.auto import tqdm
+
+from gvae_tf.data.builder import SPLITS, DomainBuilder, Members, PlannedClass
+from gvae_tf.data.duplicates import has_duplicate
+from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.pictures import read_pictures
+from gvae_tf.data.source import Source, by_name
+from gvae_tf.errors import UserError
+
+FILE = r"[^/]*jpg\.chip\.jpe?g"
+# The last field is a time stamp, which several sound names have misspelt.
+LABELS = r"\d+_(?P<sex>[01])_(?P<race>[0-4])_"
+SEXES = {"0": "male", "1": "female"}
+RACES = {"0": "White", "1": "Black"}
+HELD_OUT = {"test": 400, "validation": 200}  # Of each race and sex.
+PICTURES_AT_ONCE = 256
+
+
+class UtkFace(DomainBuilder):
+    """A class is a sex and a domain a race, by the set's own coarse labels; White and Black only.
+
+    Args:
+        white_percent, faces_per_sex: of the training split. The others do not depend on them.
+    """
+
+    name = "utkface"
+    SOURCE = Source(
+        files=FILE,
+        archives="utk_?face",
+        advice="UTKFace.tar.gz from https://susanqq.github.io/UTKFace/",
+    )
+    OPTIONS = ("white_percent", "faces_per_sex")
+    FACTOR, DOMAIN = "sex", "race"
+
+    def __init__(
+        self, *, white_percent: int = 50, faces_per_sex: int = 3000, **kwargs: Any
+    ) -> None:
+        if not 0 <= white_percent <= 100 or faces_per_sex < 1:
+            raise UserError(
+                "Expected a white_percent from 0 to 100 and a positive faces_per_sex. "
+                f"Received: {white_percent} and {faces_per_sex}"
+            )
+        self.white_percent, self.faces_per_sex = white_percent, faces_per_sex
+        super().__init__(**kwargs)
+
+    def select(self, split: str, prepared: GroupedImages) -> GroupedImages:
+        if split != "train":
+            return prepared
+        white = round(self.faces_per_sex * self.white_percent / 100)
+        chosen = np.zeros(len(prepared.images), bool)
+        for sex in SEXES.values():
+            for race, count in (("White", white), ("Black", self.faces_per_sex - white)):
+                cell = np.flatnonzero((prepared.labels() == sex) & (prepared.domains == race))
+                if len(cell) < count:
+                    raise UserError(
+                        f"--white_percent={self.white_percent} needs {count:,} {race} {sex} faces "
+                        f"to train on, and there are {len(cell):,}: lower --faces_per_sex."
+                    )
+                chosen[cell[:count]] = True
+        return prepared.subset(chosen)
+
+    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+        paths, sexes, races = self._labelled(files)
+        self._note_missing(len(paths), 14603, "White and Black faces of UTKFace")
+        images = np.empty((len(paths), *self.IMAGE_SHAPE), np.uint8)
+        for start in tqdm(range(0, len(paths), PICTURES_AT_ONCE), "Reading faces", leave=False):
+            part = slice(start, start + PICTURES_AT_ONCE)
+            images[part] = read_pictures(paths[part], self.IMAGE_SHAPE)
+        repeated = has_duplicate(images)
+        if repeated.any():
+            self._note(f"{repeated.sum():,} faces look like copies: none of them is scored on.")
+        splits = _splits(sexes, races, repeated)
+
+        def read(chosen: NDArray[np.bool_]) -> Members:
+            return Members(images[chosen], domains=races[chosen].tolist())
+
+        return [
+            PlannedClass(sex, split, functools.partial(read, (sexes == sex) & (splits == split)))
+            for sex in SEXES.values()
+            for split in SPLITS
+        ]
+
+    def _labelled(self, files: list[Path]) -> tuple[list[Path], NDArray[Any], NDArray[Any]]:
+        """In an order that is random and fixed: by a hash of the name."""
+        named = sorted(
+            ((name[0], path) for name, path in by_name(files, FILE)),
+            key=lambda pair: hashlib.sha256(ascii(pair[0]).encode()).digest(),
+        )
+        parsed = [(path, re.match(LABELS, name)) for name, path in named]
+        if malformed := sum(labels is None for _, labels in parsed):
+            self._note(f"{malformed:,} files are skipped: their names lack an age, sex or race.")
+        faces = [(path, labels) for path, labels in parsed if labels and labels["race"] in RACES]
+        if not faces:
+            raise UserError(f"No file is named as a White or Black face: get {self.SOURCE.advice}.")
+        return (
+            [path for path, _ in faces],
+            np.array([SEXES[labels["sex"]] for _, labels in faces]),
+            np.array([RACES[labels["race"]] for _, labels in faces]),
+        )
+
+
+def _splits(sexes: NDArray[Any], races: NDArray[Any], repeated: NDArray[np.bool_]) -> NDArray[Any]:
+    """A picture with a duplicate trains, so that no picture is on both sides."""
+    splits = np.full(len(sexes), "train", object)
+    held_out = np.repeat(list(HELD_OUT), list(HELD_OUT.values()))
+    for sex in SEXES.values():
+        for race in RACES.values():
+            cell = np.flatnonzero((sexes == sex) & (races == race) & ~repeated)
+            if len(cell) <= len(held_out):
+                raise UserError(
+                    f"These files have {len(cell):,} different {race} {sex} faces, and scoring "
+                    f"alone takes {len(held_out):,}: give --data_dir all of UTKFace."
+                )
+            splits[cell[: len(held_out)]] = held_out
+    return splits

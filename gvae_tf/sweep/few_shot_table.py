@@ -1,0 +1,63 @@
+"""Table 1 of Hosoya 2019 for one data set: the models beside baselines and the paper's figures."""
+
+import statistics
+from collections.abc import Callable, Sequence
+
+from gvae_tf.report.rendering import MODEL_NAMES
+from gvae_tf.results import Results
+from gvae_tf.sweep.cells import Cell
+from gvae_tf.sweep.published import TABLE_1, Published
+from gvae_tf.sweep.table import COUNTS, Column, Figure, Row, Table, over_seeds
+
+COLUMNS = {
+    "1_shot": Column("1-shot %", has_std=True),
+    "5_shot": Column("5-shot %", has_std=True),
+    "paper_1_shot": Column("paper's 1-shot", has_std=True),
+    "paper_5_shot": Column("paper's 5-shot", has_std=True),
+    "leak": Column("leak %"),
+    "swap_error": Column("swap error", 4),
+    "content_dims": Column("effective content dims"),
+    "impact_ratio": Column("median impact ratio", 2),
+    **COUNTS,
+}
+
+_MEASURES: dict[str, Callable[[Results], float | None]] = {
+    "1_shot": lambda run: run.few_shot[1].mean if 1 in run.few_shot else None,
+    "5_shot": lambda run: run.few_shot[5].mean if 5 in run.few_shot else None,
+    "leak": lambda run: run.leak.mean if run.leak else None,
+    "swap_error": lambda run: run.swap_error,
+    "content_dims": lambda run: run.effective_dims.content,
+    "impact_ratio": lambda run: (
+        statistics.median(run.by_view.impact_ratios) if run.by_view else None
+    ),
+}
+
+
+def few_shot_table(cells: Sequence[Cell]) -> Table:
+    rows = [_model_row(cell) for cell in cells]
+    if runs := [run for cell in cells for run in cell.runs]:
+        baselines = runs[0].baselines
+        for method, means in (
+            ("colour histogram", {shots: s.mean for shots, s in baselines.histogram.items()}),
+            ("raw pixels", {shots: s.mean for shots, s in baselines.pixels.items()}),
+            ("chance", baselines.chance),
+        ):
+            rows.append(Row(method, {f"{shots}_shot": Figure(means[shots]) for shots in means}))
+    return Table(COLUMNS, rows)
+
+
+def few_shot_remarks(dataset: str) -> list[str]:
+    if dataset not in TABLE_1:
+        return []
+    whose = "The paper's columns are the figures of Hosoya 2019, not ours."
+    return [line for line in (whose, TABLE_1[dataset].difference) if line]
+
+
+def _model_row(cell: Cell) -> Row:
+    figures = {"seeds": Figure(len(cell.runs)), "replaced": Figure(cell.replaced)}
+    for column, measure in _MEASURES.items():
+        if values := [value for value in map(measure, cell.runs) if value is not None]:
+            figures[column] = over_seeds(values)
+    for shots, score in TABLE_1.get(cell.dataset, Published({})).scores.get(cell.model, {}).items():
+        figures[f"paper_{shots}_shot"] = Figure(score.mean, score.std)
+    return Row(MODEL_NAMES[cell.model], figures)

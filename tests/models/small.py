@@ -1,0 +1,31 @@
+"""Small models, and a batch for them."""
+
+import keras
+import numpy as np
+
+from gvae_tf.models import MODELS
+
+SHAPE = (12, 10, 3)
+IMAGES = np.random.default_rng(0).integers(256, size=(4, 3, *SHAPE), dtype=np.uint8)
+MASK = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [1, 1, 1]], bool)
+BATCH = {"images": IMAGES, "mask": MASK}
+DIMS = {"content_dims": 4, "transformation_dims": 2, "latent_dims": 5}
+
+
+def small(name, **arguments):
+    keras.utils.set_random_seed(0)
+    dims = {option: size for option, size in DIMS.items() if option in MODELS[name].OPTIONS}
+    return MODELS[name](SHAPE, seed=0, **dims, **arguments)
+
+
+def linear_networks(*dims):
+    """Networks that NumPy can follow, for codes of the given sizes."""
+    keras.utils.set_random_seed(0)
+    images, codes = keras.Input(SHAPE), [keras.Input((size,)) for size in dims]
+    pixels = keras.layers.Flatten()(images)
+    heads = [keras.layers.Dense(2 * size, use_bias=False)(pixels) for size in dims]
+    joined = keras.layers.Concatenate()(codes) if len(dims) > 1 else codes[0]
+    drawn = keras.layers.Reshape(SHAPE)(keras.layers.Dense(360, use_bias=False)(joined))
+    if len(dims) == 1:
+        (heads,), (codes,) = heads, codes
+    return keras.Model(images, heads), keras.Model(codes, drawn)

@@ -1,0 +1,55 @@
+"""What earlier releases stored still opens. Each archive in goldens/ was written by its release,
+with narrow networks: a run less its report and logs, its prepared data, and what its model gave."""
+
+import tarfile
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+import tensorflow_datasets as tfds
+
+from gvae_tf import data
+from gvae_tf.results import read_results
+from gvae_tf.training.run_directory import RunDirectory
+from tests.launch.commands import command
+
+GOLDENS = sorted((Path(__file__).parent / "goldens").glob("*.tar.xz"))
+
+
+@pytest.fixture(params=GOLDENS, ids=lambda path: path.name)
+def golden(request, tmp_path, monkeypatch):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path / "tfds"))
+    monkeypatch.setattr(tfds.core.constants, "DATA_DIR", str(tmp_path / "tfds"))
+    return RunDirectory(tmp_path / "run"), np.load(tmp_path / "expected.npz")
+
+
+def test_there_are_goldens():
+    assert GOLDENS
+
+
+def test_every_form_of_the_model_gives_the_same_codes_and_pictures(golden):
+    run, expected = golden
+    for model in (run.load_model()[0], keras.models.load_model(run.keras_model)):
+        codes = model.encode(expected["images"])
+        np.testing.assert_allclose(np.hstack(codes), expected["codes"], atol=1e-4)
+        np.testing.assert_allclose(np.int32(model.decode(*codes[:2])), expected["drawn"], atol=1)
+    served = tf.saved_model.load(str(run.saved_model / "1"))
+    content = served.signatures["encoder"](image=expected["images"])["content"]
+    np.testing.assert_allclose(content, codes.content, atol=1e-4)
+
+
+def test_the_run_goes_on_with_the_batches_that_it_would_have_had(golden, capsys):
+    run, expected = golden
+    repeat, steps = ("launch.train", f"--flagfile={run.flags}", f"--run_dir={run.path}"), 150
+    assert read_results(run.metrics).steps == steps
+    assert command(*repeat, f"--steps={steps + 1}") == 0
+    assert f"from step {steps}" in capsys.readouterr().out
+    assert read_results(run.metrics).steps == steps + 1
+    batches = data.group_batches(
+        data.load("drawn_sprites", "train"), batch_size=2, first_step=steps
+    )
+    np.testing.assert_array_equal(next(iter(batches))["images"], expected["next_batch"])

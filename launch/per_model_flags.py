@@ -8,7 +8,7 @@ from absl import flags
 _PER_MODEL = re.compile(r"--?(?P<model>\w+)\.(?P<flag>(?P<name>\w+)=.*)", re.DOTALL)
 
 # Where a model's own default differs from the flag's.
-MODEL_DEFAULTS = ("--beta_vae.content_kl_weight=4", "--nested_vae.content_kl_weight=0.1")
+MODEL_DEFAULTS = ("--beta_vae.content_kl_weight=4", "--nested_vae.content_kl_weight=0.01")
 
 
 class PerModelFlagValues(flags.FlagValues):

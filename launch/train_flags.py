@@ -109,7 +109,7 @@ def _model_flags(flag: Define) -> None:
         WEIGHT,
         1.0,
         "Weighs the content's KL term. It is beta_vae's beta, 4 unless given, and nested_vae's "
-        "beta_nest, 0.1 unless given.",
+        "beta_nest, 0.01 unless given.",
     )
     flag("transformation_kl_weight", WEIGHT, 1.0, "Weighs the transformation's KL term.")
     flag("latent_kl_weight", WEIGHT, 1.0, "nested_vae: beta, which weighs the outer KL term.")

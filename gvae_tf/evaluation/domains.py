@@ -58,8 +58,8 @@ class CodeMap:
     domains: NDArray[np.str_]
 
 
-# Raw pixels take the longest to score, and all runs of a sweep share them. By fingerprints.
-_pixel_scores: dict[tuple[str, str], CodeScores] = {}
+# Raw pixels take the longest to score, and the runs of a sweep share them.
+_pixel_scores: dict[tuple[str, ...], CodeScores] = {}
 
 
 class DomainStudy:
@@ -72,18 +72,18 @@ class DomainStudy:
     def __init__(self, training: GroupedImages, unseen: GroupedImages) -> None:
         if training.domains is None or unseen.domains is None:
             raise ValueError("Expected images with domains. Received: domains=None")
-        self._fingerprints = training.fingerprint, unseen.fingerprint
         self.images = np.concatenate([training.images, unseen.images])
         self._classes = np.concatenate([training.labels(), unseen.labels()])
         self._domains = np.concatenate([training.domains, unseen.domains])
+        self._key = training.fingerprint, unseen.fingerprint, *dict.fromkeys(self._classes)
         self._unseen = np.arange(len(self.images)) >= len(training.images)
         self._probed = self._unseen | ~np.isin(self._domains, unseen.domains)
 
     def scores(self, coder: Coder, factor: str = "class", domain: str = "domain") -> DomainScores:
         codes = coder.encode(self.images)
-        if self._fingerprints not in _pixel_scores:
-            _pixel_scores[self._fingerprints] = self.score_code(pixel_code(self.images))
-        pixels = _pixel_scores[self._fingerprints]
+        if self._key not in _pixel_scores:
+            _pixel_scores[self._key] = self.score_code(pixel_code(self.images))
+        pixels = _pixel_scores[self._key]
         return DomainScores(
             factor,
             domain,

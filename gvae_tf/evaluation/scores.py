@@ -1,9 +1,6 @@
 """Every number that says how good a model is on unseen classes."""
 
 import dataclasses
-from typing import Any
-
-from numpy.typing import NDArray
 
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation.baselines import histogram_code, pixel_code
@@ -46,10 +43,6 @@ class Scores:
 
 def score(coder: Coder, data: GroupedImages, codes: AnyCodes) -> Scores:
     """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`."""
-
-    def scores_of(code: NDArray[Any]) -> dict[int, Score]:
-        return {shots: trials.score for shots, trials in few_shot(code, data.class_ids).items()}
-
     trials = few_shot(codes.content, data.class_ids)
     leak, swaps, by_view = None, None, None
     if isinstance(codes, Codes):
@@ -60,11 +53,7 @@ def score(coder: Coder, data: GroupedImages, codes: AnyCodes) -> Scores:
         # Data with domains has few classes, and a factor such as sex needs one dimension.
         collapsed=collapse(codes, FEWEST_CONTENT_DIMS if data.domains is None else 1),
         few_shot={shots: trials[shots].score for shots in trials},
-        baselines=Baselines(
-            chance={shots: trials[shots].chance for shots in trials},
-            pixels=scores_of(pixel_code(data.images)),
-            histogram=scores_of(histogram_code(data.images)),
-        ),
+        baselines=_baselines(data),
         leak=leak[1].score if leak else None,
         swap_error=swaps,
         effective_dims=effective_dims(codes),
@@ -72,3 +61,19 @@ def score(coder: Coder, data: GroupedImages, codes: AnyCodes) -> Scores:
         images=len(data.images),
         by_view=by_view,
     )
+
+
+# By the data's fingerprint, since the runs of a sweep share them.
+_known_baselines: dict[str, Baselines] = {}
+
+
+def _baselines(data: GroupedImages) -> Baselines:
+    if data.fingerprint not in _known_baselines:
+        pixels = few_shot(pixel_code(data.images), data.class_ids)
+        histogram = few_shot(histogram_code(data.images), data.class_ids)
+        _known_baselines[data.fingerprint] = Baselines(
+            chance={shots: trials.chance for shots, trials in pixels.items()},
+            pixels={shots: trials.score for shots, trials in pixels.items()},
+            histogram={shots: trials.score for shots, trials in histogram.items()},
+        )
+    return _known_baselines[data.fingerprint]

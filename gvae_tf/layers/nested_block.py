@@ -22,6 +22,7 @@ class NestedBlock(GaussianLayer):
 
     Args:
         dims: of the nested code.
+        kl_weight: beta_nest. Where the mates share little, a larger one empties the code.
         hidden: the widths of the encoder's ReLU layers, which the decoder has in reverse.
 
     >>> NestedBlock(3)(tf.ones((8, 2, 10)))["posterior"].shape
@@ -33,7 +34,7 @@ class NestedBlock(GaussianLayer):
         dims: int,
         hidden: tuple[int, ...] = (128, 128),
         weight: float = 1.0,
-        kl_weight: float = 0.1,
+        kl_weight: float = 0.01,
         seed: int | None = None,
         **kwargs: Any,
     ) -> None:

@@ -56,7 +56,7 @@ class NestedVAE(Autoencoder):
         nested_weight: float = 0.1,
         reconstruction_weight: float = 1.0,
         latent_kl_weight: float = 1.0,
-        content_kl_weight: float = 0.1,
+        content_kl_weight: float = 0.01,
         nested_training: str = "joint",
         seed: int | None = None,
         **kwargs: Any,
@@ -85,6 +85,8 @@ class NestedVAE(Autoencoder):
 
     def call(self, groups: Groups, training: bool = False) -> dict[str, tf.Tensor]:
         pixels, mask = self._unpack(groups)
+        if training and mask.shape[1] == 1:
+            raise ValueError("Expected pairs or larger groups. Received: groups of one image")
         latent = split_groups(self._posterior(pixels, training), mask)
         reconstruction = self._reconstruction([self.sample(latent)], pixels, mask, training)
         weight = self.outer_weight * self.reconstruction_weight

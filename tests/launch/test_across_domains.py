@@ -10,6 +10,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from gvae_tf import NestedVAE
+from gvae_tf.evaluation import probes
 from gvae_tf.results import read_results
 from gvae_tf.sweep.cells import Cell, Findings
 from gvae_tf.sweep.formats import as_csv, as_markdown, as_page
@@ -23,7 +24,10 @@ def files(tmp_path_factory, small_cells):
     folder = tmp_path_factory.mktemp("files")
     write_mnist(folder / "mnist")
     write_faces(folder / "utkface")
-    return folder
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(probes, "TREES", 25)
+        patch.setattr(probes, "PAIRS", 200)
+        yield folder
 
 
 @pytest.fixture(scope="module")

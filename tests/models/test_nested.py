@@ -72,12 +72,17 @@ def test_only_joint_training_lets_the_nested_loss_reach_the_outer_vae(training, 
     assert (outer > 0, nested > 0) == (reaches_outer, True)
 
 
+def test_single_images_are_refused_rather_than_leave_the_nested_vae_untrained():
+    with pytest.raises(ValueError, match="Expected pairs or larger groups"):
+        small("nested_vae")(IMAGES[:, :1], training=True)
+
+
 def test_the_nested_block_keeps_what_pairs_share_and_drops_the_rest():
     random = np.random.default_rng(0)
     pairs = random.normal(size=(4096, 2, 4)).astype("f4")
     pairs[:, 1, 0] = pairs[:, 0, 0]
     keras.utils.set_random_seed(0)
-    codes, block = keras.Input((2, 4)), layers.NestedBlock(1, hidden=(16,), seed=0)
+    codes, block = keras.Input((2, 4)), layers.NestedBlock(1, hidden=(16,), kl_weight=0.1, seed=0)
     model = keras.Model(codes, block(codes))
     model.compile(keras.optimizers.Adam(1e-2))
     model.fit(pairs, batch_size=256, epochs=15, verbose=0)

@@ -43,4 +43,7 @@ def group_batches(
         images = tf.gather(pixels.read_value(), indices)
         return {"images": images, "mask": mask, "class_id": class_ids}
 
-    return tf.data.Dataset.counter(first_step).map(batch).prefetch(2)
+    # There is nothing to tune, and ending an iterator waits up to a minute for the tuner to wake.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return tf.data.Dataset.counter(first_step).map(batch).prefetch(2).with_options(options)

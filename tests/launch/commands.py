@@ -4,6 +4,7 @@ import runpy
 import sys
 import warnings
 
+import keras
 import pytest
 import tensorflow as tf
 
@@ -20,6 +21,8 @@ def settings(*arguments):
 
 def command(module, *arguments):
     """Runs `python -m module` in this process, and gives its exit status."""
+    # As in a new process, layers' names start anew: they can decide the order of a graph's sums.
+    keras.backend.clear_session()
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*found in sys.modules")
         patch.setattr(sys, "argv", [module, *map(str, arguments)])

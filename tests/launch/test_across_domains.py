@@ -94,13 +94,13 @@ def test_a_single_code_model_on_unseen_classes(tmp_path, capsys):
 
 
 def test_a_sweep_over_angles(files, tmp_path, capsys):
-    sweep = ("--flagfile=leave_one_angle_out.flags", "--left_out_angles=0,30", "--models=gvae")
+    sweep = ("--flagfile=leave_one_angle_out.flags", "--left_out_angles=0,30", "--models=info_vae")
     short = ("--seeds=1", "--steps=60", f"--data_dir={files}", f"--output_dir={tmp_path}")
     assert command("launch.reproduce", *sweep, *short) == 0
-    runs = {a: tmp_path / f"left_out_angle={a}/rotated_mnist-gvae-0" for a in ("0", "30")}
+    runs = {a: tmp_path / f"left_out_angle={a}/rotated_mnist-info_vae-0" for a in ("0", "30")}
     for row in csv.DictReader((tmp_path / "table.csv").open()):
         study = read_results(runs[row["left_out_angle"]] / "metrics.json").domains
-        scores = {"GVAE": study.content, "raw pixels": study.pixels, "chance": study.chance}
+        scores = {"InfoVAE": study.content, "raw pixels": study.pixels, "chance": study.chance}
         assert list(study.content.f1) == [row["left_out_angle"]]
         assert float(row["digit_f1"]) == pytest.approx(scores[row["method"]].macro_f1, abs=1e-5)
     assert "| method | F1 at 0 | F1 at 30 | mean F1 | adjusted parity |" in capsys.readouterr().out

@@ -34,7 +34,7 @@ class CodeScores:
 
     @property
     def macro_f1(self) -> float:
-        return statistics.mean(statistics.mean(scores.values()) for scores in self.f1.values())
+        return statistics.mean(probes.macro_by_domain(self.f1).values())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,7 +105,7 @@ class DomainStudy:
         for name in in_order(np.unique(domains[unseen])):
             inside = domains[unseen] == name
             f1[name] = probes.f1_by_label(classes[unseen][inside], predictions[inside])
-        macro = [statistics.mean(scores.values()) for scores in f1.values()]
+        macro = list(probes.macro_by_domain(f1).values())
         return CodeScores(
             f1,
             domain_f1=probes.half_and_half_f1(code[self._probed], domains[self._probed]),

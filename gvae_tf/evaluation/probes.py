@@ -1,6 +1,7 @@
 """What a code tells of a label, by the measures of Vowels et al. 2020."""
 
-from collections.abc import Sequence
+import statistics
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,11 @@ def f1_by_label(labels: NDArray[Any], predictions: NDArray[Any]) -> dict[str, fl
     names = np.unique(labels)
     scores = f1_score(labels, predictions, labels=names, average=None, zero_division=0.0)
     return dict(zip(names.tolist(), scores.tolist(), strict=True))
+
+
+def macro_by_domain(f1: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
+    """From F1 by domain and class."""
+    return {domain: statistics.mean(scores.values()) for domain, scores in f1.items()}
 
 
 def half_and_half_f1(codes: NDArray[Any], labels: NDArray[Any]) -> float:

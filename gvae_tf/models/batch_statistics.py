@@ -3,16 +3,25 @@
 import tensorflow as tf
 
 
+def batch_mean(values: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
+    """`[dims]`, of `[N, dims]`."""
+    return tf.reduce_sum(_shares(present) * values, axis=0)
+
+
+def _shares(present: tf.Tensor) -> tf.Tensor:
+    return tf.math.divide_no_nan(present, tf.reduce_sum(present))[:, None]
+
+
 def covariance(codes: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
     """`[dims, dims]`, of the population `[N, dims]`."""
-    shares = tf.math.divide_no_nan(present, tf.reduce_sum(present))[:, None]
-    centred = codes - tf.reduce_sum(shares * codes, axis=0)
-    return tf.matmul(shares * centred, centred, transpose_a=True)
+    centred = codes - batch_mean(codes, present)
+    return tf.matmul(_shares(present) * centred, centred, transpose_a=True)
 
 
 def spread(codes: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
     """The root of the dimensions' mean variance."""
-    return tf.sqrt(tf.linalg.trace(covariance(codes, present)) / codes.shape[-1])
+    variances = batch_mean(tf.square(codes - batch_mean(codes, present)), present)
+    return tf.sqrt(tf.reduce_mean(variances))
 
 
 def distance_from_identity(matrix: tf.Tensor, diagonal_weight: float) -> tf.Tensor:

@@ -6,7 +6,12 @@ import keras
 import tensorflow as tf
 
 from gvae_tf.layers.gaussian import unpack
-from gvae_tf.models.batch_statistics import covariance, distance_from_identity, mmd_from_prior
+from gvae_tf.models.batch_statistics import (
+    batch_mean,
+    covariance,
+    distance_from_identity,
+    mmd_from_prior,
+)
 from gvae_tf.models.single_code_vae import SingleCodeVAE
 
 
@@ -52,8 +57,7 @@ class DIPVAEII(DIPVAE):
         self, posteriors: tf.Tensor, samples: tf.Tensor, present: tf.Tensor
     ) -> dict[str, tf.Tensor]:
         means, log_variances = unpack(posteriors)
-        shares = tf.math.divide_no_nan(present, tf.reduce_sum(present))[:, None]
-        noise = tf.linalg.diag(tf.reduce_sum(shares * tf.exp(log_variances), axis=0))
+        noise = tf.linalg.diag(batch_mean(tf.exp(log_variances), present))
         return {"covariance": distance_from_identity(covariance(means, present) + noise, 1.0)}
 
 

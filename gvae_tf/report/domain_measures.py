@@ -1,8 +1,7 @@
 """The columns of a table of scores across domains."""
 
-import statistics
-
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
+from gvae_tf.evaluation.probes import macro_by_domain
 
 MOST_CELLS = 4  # More pairs of domain and class are shown by their means.
 PARITY, CHANGE = "adjusted parity", "change detection"
@@ -13,7 +12,7 @@ def f1_measures(f1: dict[str, dict[str, float]], study: DomainScores) -> dict[st
     cells = {f"{domain} {name} F1": f1[domain][name] for domain in f1 for name in f1[domain]}
     if len(cells) <= MOST_CELLS:
         return cells
-    means = {domain: statistics.mean(scores.values()) for domain, scores in f1.items()}
+    means = macro_by_domain(f1)
     where = "" if len(means) == 1 else ", {}"
     return {f"{study.factor} F1{where.format(domain)}": mean for domain, mean in means.items()}
 

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
-from gvae_tf.evaluation.probes import adjusted_parity
+from gvae_tf.evaluation.probes import adjusted_parity, macro_by_domain
 from gvae_tf.report.domain_measures import (
     CHANGE,
     OUTER_MEAN,
@@ -38,7 +38,7 @@ def by_variant(cells: Sequence[Cell], study: DomainScores) -> Table:
             tally = zip(COUNTS, map(Figure, counts.get((variant, method), ())), strict=False)
             rows.append(Row(method, {**place, **figures, **dict(tally)}))
         for model, f1 in FACES.get(variant, {}).items():
-            parity = adjusted_parity([statistics.mean(race.values()) for race in f1.values()], 0.5)
+            parity = adjusted_parity(list(macro_by_domain(f1).values()), 0.5)
             figures = _over_seeds([{**f1_measures(f1, study), PARITY: parity}])
             rows.append(Row(f"{MODEL_NAMES[model]} (paper)", {**place, **figures}, published=True))
     return Table({option: Column(option.replace("_", " "), 0), **_columns(titles), **COUNTS}, rows)

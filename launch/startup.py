@@ -8,6 +8,8 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
+from absl import logging as absl_logging
+
 STDERR = 2
 
 
@@ -24,8 +26,9 @@ def import_tensorflow() -> None:
         import gvae_tf  # noqa: F401
 
         tf.config.list_physical_devices()
-    for name in ("tensorflow", "absl"):
-        logging.getLogger(name).setLevel(logging.ERROR)
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)
+    # Libraries save and restore this verbosity, which would undo a level set on the logger.
+    absl_logging.set_verbosity(absl_logging.ERROR)
 
 
 @contextlib.contextmanager

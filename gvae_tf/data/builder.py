@@ -5,6 +5,7 @@ import contextlib
 import dataclasses
 import inspect
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -12,10 +13,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import tensorflow_datasets as tfds
 from numpy.typing import NDArray
-from tqdm.auto import tqdm
 
 from gvae_tf.data.download import download
 from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.progress import progress_bar
 from gvae_tf.data.source import Source, SourceFiles
 from gvae_tf.errors import UserError
 
@@ -110,8 +111,8 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
     def _download_and_prepare(self, dl_manager: Any, download_config: Any) -> None:
         with self._files() as files:
             self._planned = self._plan(files)
-            total = len(self._planned)
-            with tqdm(desc=f"Preparing {self.name}", total=total, unit=" classes") as self._bar:
+            print(f"Preparing {self.name}, once.", file=sys.stderr, flush=True)
+            with progress_bar(total=len(self._planned), unit=" classes") as self._bar:
                 super()._download_and_prepare(dl_manager, download_config)
 
     def _files(self) -> contextlib.AbstractContextManager[list[Path]]:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import requests
-from tqdm.auto import tqdm
 
+from gvae_tf.data.progress import progress_bar
 from gvae_tf.data.source import Source
 from gvae_tf.errors import UserError
 from gvae_tf.files import replacing
@@ -40,7 +40,7 @@ def _fetch(address: str, target: Path) -> None:
         with (
             replacing(target) as partial,
             partial.open("wb") as file,
-            tqdm(desc=target.name, total=size, unit="B", unit_scale=True, leave=False) as bar,
+            progress_bar(desc=target.name, total=size, unit="B", unit_scale=True) as bar,
         ):
             for block in response.iter_content(1 << 20):
                 bar.update(file.write(block))

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm.auto import tqdm
 
 from gvae_tf.data.builder import SPLITS, DomainBuilder, Members, PlannedClass
 from gvae_tf.data.duplicates import has_duplicate
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.pictures import read_pictures
+from gvae_tf.data.progress import progress_bar
 from gvae_tf.data.source import Source, by_name
 from gvae_tf.errors import UserError
 
@@ -73,7 +73,7 @@ class UtkFace(DomainBuilder):
         paths, sexes, races = self._labelled(files)
         self._note_missing(len(paths), 14603, "White and Black faces of UTKFace")
         images = np.empty((len(paths), *self.IMAGE_SHAPE), np.uint8)
-        for start in tqdm(range(0, len(paths), PICTURES_AT_ONCE), "Reading faces", leave=False):
+        for start in progress_bar(range(0, len(paths), PICTURES_AT_ONCE), "Reading faces"):
             part = slice(start, start + PICTURES_AT_ONCE)
             images[part] = read_pictures(paths[part], self.IMAGE_SHAPE)
         repeated = has_duplicate(images)

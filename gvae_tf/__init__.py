@@ -4,7 +4,19 @@ Importing the package registers its classes, so that `keras.models.load_model` k
 """
 
 from gvae_tf import layers, models
-from gvae_tf.models import DIPVAEI, DIPVAEII, GVAE, MLVAE, VAE, BetaVAE, InfoVAE, NestedVAE
+from gvae_tf.models import (
+    DIPVAEI,
+    DIPVAEII,
+    GVAE,
+    MLVAE,
+    VAE,
+    BetaVAE,
+    Contrastive,
+    ContrastiveGVAE,
+    InfoVAE,
+    NestedVAE,
+)
+from gvae_tf.training.muon import Muon
 from gvae_tf.training.optimizer import FusedAdam
 
 __all__ = [
@@ -14,8 +26,11 @@ __all__ = [
     "MLVAE",
     "VAE",
     "BetaVAE",
+    "Contrastive",
+    "ContrastiveGVAE",
     "FusedAdam",
     "InfoVAE",
+    "Muon",
     "NestedVAE",
     "layers",
     "models",

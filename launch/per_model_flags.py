@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from absl import flags
 
+from launch.flagfiles import PRESETS, expand
+
 _PER_MODEL = re.compile(r"--?(?P<model>\w+)\.(?P<flag>(?P<name>\w+)=.*)", re.DOTALL)
 
-# Where a model's own default differs from the flag's.
-MODEL_DEFAULTS = ("--beta_vae.content_kl_weight=4", "--nested_vae.content_kl_weight=0.01")
+MODEL_DEFAULTS = PRESETS / "shared" / "model_defaults.flags"
 
 
 class PerModelFlagValues(flags.FlagValues):
@@ -16,7 +17,7 @@ class PerModelFlagValues(flags.FlagValues):
 
     def __call__(self, argv: Sequence[str], known_only: bool = False) -> list[str]:
         program, *arguments = argv
-        arguments = [*MODEL_DEFAULTS, *arguments]
+        arguments = [*expand([f"--flagfile={MODEL_DEFAULTS}"]), *arguments]
         # Once to learn the model, and once more with its flags in their places.
         super().__call__([program, *self._for_model(None, arguments)], known_only)
         return super().__call__([program, *self._for_model(self.model, arguments)], known_only)

@@ -17,11 +17,12 @@ from launch.train_flags import (
     PERCENT,
     POSITIVE,
     STEPS,
+    TRAINING_CLASSES,
     settings_from,
     train_flags,
 )
 
-PASSED_ON = ("eval_split", "minutes", "steps")
+PASSED_ON = ("eval_split", "training_classes", "minutes", "steps")
 # The flags of launch.train that a sweep can vary, by the name of the list here.
 VARIED = {"left_out_angles": "left_out_angle", "white_percents": "white_percent"}
 
@@ -44,6 +45,7 @@ def reproduce_flags() -> flags.FlagValues:
     flag("data_dir", DATA_DIR, None, "A folder that holds all the data sets. Else they download.")
     flag("output_dir", path(), "runs/table", "For the runs and the table.")
     flag("eval_split", choice(EVAL_SPLITS), None, "In place of each preset's.")
+    flag("training_classes", TRAINING_CLASSES, None, "Trains on only so many classes.")
     flag("minutes", POSITIVE, None, "In place of each preset's budget.")
     flag("steps", STEPS, None, "In place of each preset's budget.")
     later_one_wins(values, "steps", "minutes")

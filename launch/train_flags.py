@@ -37,10 +37,22 @@ DATASETS = (
     "rotated_mnist",
     "utkface",
 )
-MODELS = ("gvae", "mlvae", "vae", "nested_vae", "beta_vae", "dip_vae_i", "dip_vae_ii", "info_vae")
+MODELS = (
+    "gvae",
+    "mlvae",
+    "vae",
+    "nested_vae",
+    "beta_vae",
+    "dip_vae_i",
+    "dip_vae_ii",
+    "info_vae",
+    "contrastive_gvae",
+    "contrastive",
+)
 GROUPINGS = ("within_class", "across_domains")
 ANGLES = (0, 15, 30, 45, 60, 75)
-NETWORKS = ("fast", "paper")
+NETWORKS = ("fast", "paper", "conv")
+OPTIMIZERS = ("adam", "muon")
 EVAL_SPLITS = ("test", "validation")
 
 DATA_DIR = existing_path("the folder or archive with the data set's files")
@@ -53,6 +65,7 @@ ANGLE = Parser(
     lambda text: int(text) if int(text) in ANGLES else None, f"one of {', '.join(map(str, ANGLES))}"
 )
 PERCENT = whole_number(0, 100)
+TRAINING_CLASSES = whole_number(2, 10**9)
 DIMS = whole_number(1, 4096)
 WEIGHT = number(lambda value: value >= 0, "a number of 0 or more")
 
@@ -64,6 +77,7 @@ def train_flags() -> flags.FlagValues:
     flag = functools.partial(define, values)
     _data_flags(flag)
     _model_flags(flag)
+    _contrastive_flags(flag)
     _training_flags(flag)
     flags.register_multi_flags_validator(
         ["group_size", "batch_size"], _check_step_size, flag_values=values
@@ -82,6 +96,7 @@ def _data_flags(flag: Define) -> None:
     )
     flag("data_dir", DATA_DIR, None, "The data set's files. Without it they are downloaded.")
     flag("eval_split", choice(EVAL_SPLITS), "test", "test, or validation for all tuning.")
+    flag("training_classes", TRAINING_CLASSES, None, "Trains on only so many classes.")
     flag("left_out_angle", ANGLE, 30, "rotated_mnist: the angle that training lacks.")
     flag("white_percent", PERCENT, 50, "utkface: the share of White faces in training.")
     flag("faces_per_sex", whole_number(1, 10**6), 3000, "utkface: in training.")
@@ -92,9 +107,10 @@ def _model_flags(flag: Define) -> None:
         "model",
         choice(MODELS),
         "gvae",
-        f"One of {', '.join(MODELS)}. --MODEL.NAME=VALUE sets a flag for one model alone.",
+        f"One of {', '.join(MODELS)}. We recommend contrastive_gvae; it and contrastive have "
+        "defaults of their own (docs/recipe.md). --MODEL.NAME=VALUE sets a flag for one model.",
     )
-    flag("networks", choice(NETWORKS), "fast", "fast, or the paper's own: paper.")
+    flag("networks", choice(NETWORKS), "fast", "fast, conv, or the paper's own: paper.")
     flag("content_dims", DIMS, 16, "The size of the content code, M.")
     flag(
         "transformation_dims",
@@ -125,6 +141,22 @@ def _model_flags(flag: Define) -> None:
     flag("mmd_weight", WEIGHT, 1000.0, "info_vae: weighs the distance from the prior.")
 
 
+def _contrastive_flags(flag: Define) -> None:
+    def contrastive(name: str, parser: Parser, default: float, text: str) -> None:
+        flag(name, parser, default, f"contrastive_gvae and contrastive: {text}")
+
+    contrastive("contrast_weight", WEIGHT, 10.0, "weighs the contrast between classes.")
+    contrastive("altered_contrast_weight", WEIGHT, 10.0, "weighs that in the altered batch.")
+    contrastive("class_spread_weight", WEIGHT, 75.0, "weighs the spread within classes.")
+    contrastive("temperature", POSITIVE, 0.1, "of both contrasts.")
+    contrastive(
+        "splice_share",
+        number(lambda value: 0 <= value <= 1, "a number from 0 to 1"),
+        0.75,
+        "the share of altered batches whose classes are spliced in pairs.",
+    )
+
+
 def _training_flags(flag: Define) -> None:
     flag("run_dir", path(), None, "Where the run goes. Default: runs/DATASET-MODEL-SEED.")
     flag("init_from", RUN_DIR, None, "A run whose latest weights this one starts from.")
@@ -136,7 +168,9 @@ def _training_flags(flag: Define) -> None:
     )
     flag("group_size", whole_number(1, 256), 5, "Images in a group, K.")
     flag("batch_size", whole_number(1, 16384), 16, "Groups in a step.")
-    flag("learning_rate", POSITIVE, 4e-3, "Adam's.")
+    flag("optimizer", choice(OPTIMIZERS), "adam", "adam, or muon, which needs fewer steps.")
+    flag("learning_rate", POSITIVE, 4e-3, "At its highest.")
+    flag("weight_decay", WEIGHT, 0.0, "Times the learning rate, the share that a step takes off.")
     flag(
         "adam_beta_2",
         number(lambda value: 0 <= value < 1, "a number from 0 to below 1"),
@@ -169,6 +203,13 @@ def settings_from(values: flags.FlagValues) -> "Settings":
 
     given = {field.name: getattr(values, field.name) for field in dataclasses.fields(Settings)}
     settings = Settings(**given).without_foreign_options()
-    if settings.model == "nested_vae" and settings.group_size < 2:
-        raise flags.Error("nested_vae learns from pairs: give a --group_size of 2 or more.")
+    contrastive = settings.model.startswith("contrastive")
+    if (contrastive or settings.model == "nested_vae") and settings.group_size < 2:
+        raise flags.Error(f"{settings.model} learns from pairs: give a --group_size of 2 or more.")
+    if contrastive and settings.batch_size < 2:
+        raise flags.Error(f"{settings.model} compares groups: give a --batch_size of 2 or more.")
+    if settings.model == "contrastive" and not (
+        settings.contrast_weight or settings.altered_contrast_weight
+    ):
+        raise flags.Error("contrastive needs a --contrast_weight or an --altered_contrast_weight.")
     return settings

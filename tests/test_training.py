@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from gvae_tf import FusedAdam
+from gvae_tf import FusedAdam, Muon
 from gvae_tf.data import GroupedImages
 from gvae_tf.training.device import Device, choose_device
 from gvae_tf.training.history import History
 from gvae_tf.training.loop import TrainingLoop
+from gvae_tf.training.muon import orthogonalised
 from gvae_tf.training.new_model import new_model
 from gvae_tf.training.schedule import learning_rate
 from tests.launch.commands import settings
@@ -28,10 +29,11 @@ def test_xla_is_for_gpus_alone(monkeypatch, gpus):
     assert (device.use_xla, growing) == (bool(gpus), gpus)
 
 
-def test_the_loop_learns_under_xla(tmp_path):
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_the_loop_learns_under_xla(optimizer, tmp_path):
     images = np.repeat(np.arange(0, 240, 10, dtype=np.uint8), 256).reshape(-1, 16, 16, 1)
     data = GroupedImages(images, np.arange(24) // 6)
-    run = settings("--dataset=kth", "--steps=100", "--batch_size=32")
+    run = settings("--dataset=kth", "--steps=100", "--batch_size=32", f"--optimizer={optimizer}")
     loop = TrainingLoop(new_model(run, data), run, Device("XLA", True), tmp_path / "checkpoints")
     loop.run(data, tmp_path / "logs")
     errors = [p.terms["reconstruction"] - 5 * 128 * np.log(2 * np.pi) for p in loop.history.points]
@@ -55,3 +57,42 @@ def test_fused_adam_makes_the_updates_of_keras_adam():
             optimizer.apply([tf.constant(gradient)], [weight])
         results.append(weight.numpy())
     np.testing.assert_allclose(*results, atol=1e-6)
+
+
+def by_svd(matrix):
+    left, values, right = np.linalg.svd(np.float64(matrix), full_matrices=False)
+    values /= np.linalg.norm(values**2) ** 0.5
+    for _ in range(4):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    return left * values @ right
+
+
+@pytest.mark.parametrize("shape", [(30, 8), (8, 30), (9, 1)])
+@pytest.mark.parametrize("scale", [1.0, 1e-12, 1e12])
+def test_orthogonalising_on_the_gram_matrix_is_the_quintic_of_the_singular_values(shape, scale):
+    matrix = np.random.default_rng(0).normal(size=shape).astype("f4") * np.float32(scale)
+    result = orthogonalised(tf.constant(matrix))
+    np.testing.assert_allclose(result, by_svd(matrix), atol=1e-3)
+    np.testing.assert_allclose(np.linalg.svd(result, compute_uv=False), 1, atol=0.35)
+
+
+@pytest.mark.parametrize("scale", [0.0, 1e-25, 1e-19, 1e-16, 1.0])
+def test_orthogonalising_stays_bounded_for_vanishing_gradients_of_rank_one(scale):
+    random = np.random.default_rng(0)
+    matrix = np.outer(random.normal(size=2048), random.normal(size=128)) * scale
+    assert np.linalg.norm(orthogonalised(tf.constant(matrix, tf.float32)), 2) < 1.3
+
+
+def test_muon_steps_and_decays_kernels_and_leaves_the_rest_to_adam():
+    random = np.random.default_rng(0)
+    kernel, bias, twin = (keras.Variable(np.ones(s, "f4")) for s in ((2, 2, 3, 4), 4, 4))
+    muon, adam = Muon(0.1, weight_decay=0.5), keras.optimizers.Adam(0.1)
+    expected, momentum = np.ones((12, 4)), 0
+    for _ in range(3):
+        gradients = [tf.constant(random.normal(size=v.shape), tf.float32) for v in (kernel, bias)]
+        muon.apply(gradients, [kernel, bias])
+        adam.apply(gradients[1:], [twin])
+        momentum = 0.9 * momentum + gradients[0].numpy().reshape(12, 4)
+        expected = 0.95 * expected - 0.1 * 0.3 * 12**0.5 * by_svd(momentum)
+    np.testing.assert_allclose(kernel.numpy().reshape(12, 4), expected, atol=1e-4)
+    np.testing.assert_allclose(bias, twin, atol=1e-5)

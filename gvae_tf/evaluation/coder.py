@@ -8,19 +8,20 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from gvae_tf.models import Autoencoder
+from gvae_tf.models import Autoencoder, GroupModel
 
 BATCH_SIZE = 128
 
 
 class Coder:
-    def __init__(self, model: Autoencoder) -> None:
+    def __init__(self, model: GroupModel) -> None:
         image = tf.TensorSpec((None, *model.image_shape), tf.uint8)
-        codes = [tf.TensorSpec((None, n)) for n in model.decoder_dims().values()]
         self._model = model
         self._encode = tf.function(model.encode, input_signature=[image])
-        self._decode = tf.function(model.decode, input_signature=codes)
-        self._decoder_output = tf.function(model.decoder_output, input_signature=codes)
+        if isinstance(model, Autoencoder):
+            codes = [tf.TensorSpec((None, n)) for n in model.decoder_dims().values()]
+            self._decode = tf.function(model.decode, input_signature=codes)
+            self._decoder_output = tf.function(model.decoder_output, input_signature=codes)
 
     def encode(self, images: NDArray[np.uint8]) -> Any:
         """The model's own kind of codes, with arrays in them."""

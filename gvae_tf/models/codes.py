@@ -17,6 +17,12 @@ class SingleCode(NamedTuple):
     content_stddev: Any
 
 
+class ContentCode(NamedTuple):
+    """Of a model that has no posterior."""
+
+    content: Any
+
+
 class NestedCodes(NamedTuple):
     """`content` is the nested VAE's code, and `latent` the outer one's."""
 
@@ -26,4 +32,4 @@ class NestedCodes(NamedTuple):
     latent_stddev: Any
 
 
-AnyCodes: TypeAlias = Codes | SingleCode | NestedCodes
+AnyCodes: TypeAlias = Codes | SingleCode | ContentCode | NestedCodes

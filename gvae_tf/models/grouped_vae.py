@@ -6,26 +6,31 @@ import tensorflow as tf
 
 from gvae_tf.layers import GaussianPosterior, KLDivergence, Sampling, distribution
 from gvae_tf.layers.pooling import GroupPooling
-from gvae_tf.models.autoencoder import Autoencoder, Groups, Networks, split_groups
+from gvae_tf.models.autoencoder import Autoencoder, Networks
 from gvae_tf.models.codes import Codes
+from gvae_tf.models.group_model import Groups, split_groups
 from gvae_tf.networks.shapes import ImageShape
 
 
 class GroupedVAE(Autoencoder):
     """A VAE with a content code z for each group and a transformation code y for each image.
 
-    Its loss is minus the bound of Eq. 6, averaged over groups. `Autoencoder` describes the batches
+    Its loss is minus the bound of Eq. 6, averaged over groups. `GroupModel` describes the batches
     and the other arguments.
 
     Args:
         content_dims: the paper's M.
         transformation_dims: the paper's L. A large one can take the content too.
-        networks: `"fast"`, `"paper"`, or an `(encoder, decoder)` pair; see `gvae_tf.networks`.
+        networks: a name, or an `(encoder, decoder)` pair; see `gvae_tf.networks`.
         reconstruction_weight, content_kl_weight, transformation_kl_weight: all 1 in the paper.
     """
 
-    TERMS = ("reconstruction", "content_kl", "transformation_kl")
-    OPTIONS = ("content_dims", "transformation_dims", *(f"{term}_weight" for term in TERMS))
+    TERMS: ClassVar[tuple[str, ...]] = ("reconstruction", "content_kl", "transformation_kl")
+    OPTIONS: ClassVar[tuple[str, ...]] = (
+        "content_dims",
+        "transformation_dims",
+        *(f"{term}_weight" for term in TERMS),
+    )
     DECODES_FROM = ("content", "transformation")
     pooling_layer: ClassVar[type[GroupPooling] | None]
 
@@ -59,9 +64,18 @@ class GroupedVAE(Autoencoder):
 
     def call(self, groups: Groups, training: bool = False) -> dict[str, tf.Tensor]:
         pixels, mask = self._unpack(groups)
-        content, transformation = self._posteriors(pixels, training)
-        content, transformation = split_groups(content, mask), split_groups(transformation, mask)
+        return self._bound(*self._posteriors(pixels, training), pixels, mask, training)
 
+    def _bound(
+        self,
+        content: tf.Tensor,
+        transformation: tf.Tensor,
+        pixels: tf.Tensor,
+        mask: tf.Tensor,
+        training: bool,
+    ) -> dict[str, tf.Tensor]:
+        """Adds its terms to the loss, from each image's posteriors."""
+        content, transformation = split_groups(content, mask), split_groups(transformation, mask)
         if self.pooling is None:
             content_kl = self.content_kl(content, mask=mask)
             content_sample = self.sample(content)
@@ -72,12 +86,16 @@ class GroupedVAE(Autoencoder):
 
         samples = content_sample, self.sample(transformation)
         reconstruction = self._reconstruction(samples, pixels, mask, training)
-        self.add_loss(self.reconstruction_weight * tf.reduce_mean(reconstruction))
+        self.add_loss(self._likelihood_weight * tf.reduce_mean(reconstruction))
         return {
             "reconstruction": reconstruction,
             "content_kl": content_kl,
             "transformation_kl": self.transformation_kl(transformation, mask=mask),
         }
+
+    @property
+    def _likelihood_weight(self) -> float:
+        return self.reconstruction_weight
 
     def encode(self, images: tf.Tensor) -> Codes:
         """The codes of uint8 images `[N, H, W, C]`, each from its own image alone."""

@@ -7,9 +7,10 @@ import tensorflow as tf
 
 from gvae_tf.layers import GaussianPosterior, KLDivergence, NestedBlock, Sampling, distribution
 from gvae_tf.layers.gaussian import unpack
-from gvae_tf.models.autoencoder import Autoencoder, Groups, Networks, merge_groups, split_groups
+from gvae_tf.models.autoencoder import Autoencoder, Networks
 from gvae_tf.models.batch_statistics import spread
 from gvae_tf.models.codes import NestedCodes
+from gvae_tf.models.group_model import Groups, merge_groups, split_groups
 from gvae_tf.networks.shapes import ImageShape
 
 NESTED_TRAININGS = ("joint", "detached")
@@ -21,10 +22,10 @@ class NestedVAE(Autoencoder):
     mean from its partner's, so its code, `content`, keeps what the two share.
 
     A pair is a group of two, used both ways; in a larger group every other member is a partner.
-    `Autoencoder` describes the batches and the other arguments.
+    `GroupModel` describes the batches and the other arguments.
 
     Args:
-        networks: of the outer VAE: `"fast"`, `"paper"`, or an `(encoder, decoder)` of one code.
+        networks: of the outer VAE: a name, or an `(encoder, decoder)` of one code.
         outer_weight, nested_weight: gamma and lambda, which weigh the two VAEs' losses.
         latent_kl_weight, content_kl_weight: beta and beta_nest, within those losses.
         nested_training: `"joint"` is Algorithm 1, in which the outer means can shrink to make the

@@ -5,18 +5,19 @@ from typing import Any, ClassVar
 import tensorflow as tf
 
 from gvae_tf.layers import GaussianPosterior, KLDivergence, Sampling, distribution
-from gvae_tf.models.autoencoder import Autoencoder, Groups, Networks, merge_groups, split_groups
+from gvae_tf.models.autoencoder import Autoencoder, Networks
 from gvae_tf.models.codes import SingleCode
+from gvae_tf.models.group_model import Groups, merge_groups, split_groups
 from gvae_tf.networks.shapes import ImageShape
 
 
 class SingleCodeVAE(Autoencoder):
     """It takes the batches of the other models, and makes no use of their groups.
 
-    `Autoencoder` describes the batches and the other arguments.
+    `GroupModel` describes the batches and the other arguments.
 
     Args:
-        networks: `"fast"`, `"paper"`, or an `(encoder, decoder)` pair of one code.
+        networks: a name, or an `(encoder, decoder)` pair of one code.
     """
 
     TERMS: ClassVar[tuple[str, ...]] = ("reconstruction", "content_kl")

@@ -5,6 +5,27 @@ followed by log variances. A decoder maps `[content, transformation]` codes to s
 Given no `transformation_dims`, they are networks of one code, with a tensor in place of each list.
 """
 
-from gvae_tf.networks import fast, paper
+from collections.abc import Callable
+from typing import NamedTuple
 
-NETWORKS = {"fast": (fast.encoder, fast.decoder), "paper": (paper.encoder, paper.decoder)}
+import keras
+
+from gvae_tf.networks import conv, fast, paper
+
+
+class Family(NamedTuple):
+    encoder: Callable[..., keras.Model]
+    decoder: Callable[..., keras.Model]
+
+
+NETWORKS = {
+    "fast": Family(fast.encoder, fast.decoder),
+    "paper": Family(paper.encoder, paper.decoder),
+    "conv": Family(conv.encoder, conv.decoder),
+}
+
+
+def family(name: str) -> Family:
+    if name not in NETWORKS:
+        raise ValueError(f"Expected networks in {sorted(NETWORKS)}. Received: {name!r}")
+    return NETWORKS[name]

@@ -4,11 +4,10 @@ import keras
 from keras import layers, ops
 
 from gvae_tf.networks.cell_dense import CellDense
-from gvae_tf.networks.shapes import ImageShape, crop_to, grid_size, pad_to_grid
+from gvae_tf.networks.patch_decoder import patch_decoder
+from gvae_tf.networks.shapes import ImageShape, pad_to_grid
 
 HIDDEN = 256
-PATCH = 8
-LAYOUT_WIDTH, PATCH_WIDTH = 64, 128
 
 
 def encoder(
@@ -16,7 +15,7 @@ def encoder(
 ) -> keras.Model:
     """One trunk that merges patches, and a head for each code."""
     images = keras.Input(image_shape)
-    grid = _merged(_merged(pad_to_grid(images, 2 * PATCH), 4, width=32), 2, width=64)
+    grid = _merged(_merged(pad_to_grid(images, 16), 4, width=32), 2, width=64)
     if transformation_dims is None:
         return keras.Model(images, _head(_merged(grid, 2, width=128), content_dims), name="encoder")
     # Subjects walk and turn sideways, so the content sees each row of patches as its average.
@@ -30,21 +29,7 @@ def encoder(
 def decoder(
     image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
 ) -> keras.Model:
-    """The transformation lays out a grid of patches, and the content says how to paint them. A
-    single code does both."""
-    content = keras.Input((content_dims,))
-    layout = content if transformation_dims is None else keras.Input((transformation_dims,))
-    codes = content if transformation_dims is None else [content, layout]
-    style = layers.Dense(HIDDEN, activation="relu")(content)
-    for _ in range(2):
-        layout = layers.Dense(HIDDEN, activation="relu")(layout)
-    rows, columns = grid_size(image_shape, PATCH)
-    layout = layers.Dense(rows * columns * LAYOUT_WIDTH, activation="relu")(layout)
-    grid = layers.Reshape((rows, columns, LAYOUT_WIDTH))(layout)
-    for _ in range(2):
-        grid = CellDense(PATCH_WIDTH, activation="relu")(_modulated(grid, style))
-    pixels = ops.depth_to_space(CellDense(PATCH * PATCH * image_shape[-1])(grid), PATCH)
-    return keras.Model(codes, crop_to(pixels, image_shape), name="decoder")
+    return patch_decoder(image_shape, content_dims, transformation_dims, HIDDEN, patch_width=128)
 
 
 def _merged(grid: keras.KerasTensor, side: int, width: int) -> keras.KerasTensor:
@@ -59,14 +44,3 @@ def _head(grid: keras.KerasTensor, dims: int) -> keras.KerasTensor:
 
 def _normalised(features: keras.KerasTensor) -> keras.KerasTensor:
     return layers.ReLU()(layers.BatchNormalization(momentum=0.9)(features))
-
-
-def _modulated(grid: keras.KerasTensor, style: keras.KerasTensor) -> keras.KerasTensor:
-    """Scales and shifts each channel by the style."""
-
-    def per_channel(bias: str) -> keras.KerasTensor:
-        spread = keras.initializers.RandomNormal(stddev=0.1)
-        dense = layers.Dense(grid.shape[-1], kernel_initializer=spread, bias_initializer=bias)
-        return layers.Reshape((1, 1, -1))(dense(style))
-
-    return grid * per_channel("ones") + per_channel("zeros")

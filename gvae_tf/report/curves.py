@@ -17,6 +17,9 @@ TERMS = {
     "latent_spread": ("Spread of the outer means", "s.d."),
     "covariance": ("Covariance's distance from the identity", "squared, times the group's size"),
     "mmd": ("Distance from the prior (MMD)", "squared, times the group's size"),
+    "contrast": ("Contrast between classes", "nats a group"),
+    "altered_contrast": ("Contrast in the altered batch", "nats a group"),
+    "class_spread": ("Spread within classes, over that between", "times the group's size"),
 }
 
 

@@ -19,6 +19,8 @@ MODEL_NAMES = {
     "dip_vae_i": "DIP-VAE-I",
     "dip_vae_ii": "DIP-VAE-II",
     "info_vae": "InfoVAE",
+    "contrastive_gvae": "contrastive GVAE",
+    "contrastive": "contrastive encoder",
 }
 
 

@@ -20,7 +20,7 @@ from gvae_tf.training.settings import Settings
 def run_page(
     results: Results,
     rivals: Sequence[Results],
-    pictures: Pictures | Redrawings,
+    pictures: Pictures | Redrawings | None,
     code_map: CodeMap | None,
     history: History,
     settings: Settings,
@@ -31,7 +31,7 @@ def run_page(
         rows=score_rows(results, rivals),
         advice=advice(results),
         code_map=code_map and results.domains and code_map_figure(code_map, results.domains),
-        pictures={name: mosaic(grid) for name, grid in vars(pictures).items()},
+        pictures=pictures and {name: mosaic(grid) for name, grid in vars(pictures).items()},
         mixes=MIXES,
         traversal=TRAVERSAL_STDDEVS,
         views=None if results.collapsed else view_figures([results, *rivals]),

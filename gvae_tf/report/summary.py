@@ -59,7 +59,10 @@ def _domain_rows(study: DomainScores, runs: Sequence[Results]) -> Rows:
 def advice(results: Results) -> str:
     """What to try after a collapse."""
     dims = results.effective_dims
-    if dims.latent == 0:
+    if results.model.startswith("contrastive"):
+        weight = "transformation_kl_weight" if dims.transformation == 0 else "class_spread_weight"
+        remedy = f"a lower --{weight}"
+    elif dims.latent == 0:
         remedy = "a lower --nested_weight, --nested_training=detached"
     elif dims.transformation is None:
         remedy = "a lower --content_kl_weight"

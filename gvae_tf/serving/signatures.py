@@ -4,14 +4,19 @@ from typing import Any
 
 import tensorflow as tf
 
-from gvae_tf.models import Autoencoder
+from gvae_tf.models import Autoencoder, GroupModel
 
 
-def signatures(model: Autoencoder) -> dict[str, Any]:
+def signatures(model: GroupModel) -> dict[str, Any]:
     @tf.function(input_signature=[tf.TensorSpec((None, *model.image_shape), tf.uint8, "image")])
     def encoder(image: tf.Tensor) -> dict[str, tf.Tensor]:
         return model.encode(image)._asdict()
 
+    served = {"serving_default": encoder, "encoder": encoder}
+    return {**served, "decoder": _decoder(model)} if isinstance(model, Autoencoder) else served
+
+
+def _decoder(model: Autoencoder) -> Any:
     @tf.function(
         input_signature=[
             tf.TensorSpec((None, dims), tf.float32, code)
@@ -21,4 +26,4 @@ def signatures(model: Autoencoder) -> dict[str, Any]:
     def decoder(*codes: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"image": model.decode(*codes)}
 
-    return {"serving_default": encoder, "encoder": encoder, "decoder": decoder}
+    return decoder

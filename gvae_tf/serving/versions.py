@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from gvae_tf.models import Autoencoder
+from gvae_tf.models import GroupModel
 from gvae_tf.serving.signatures import signatures
 
 
@@ -14,7 +14,7 @@ def newest_version(base: Path) -> int:
     return max((int(path.name) for path in base.glob("*") if path.name.isdecimal()), default=0)
 
 
-def add_version(model: Autoencoder, base: Path) -> Path:
+def add_version(model: GroupModel, base: Path) -> Path:
     """Writes the next version under another name first, so that no server sees half of it."""
     base.mkdir(parents=True, exist_ok=True)
     # Tracking the weights alone leaves the optimiser's state out.

@@ -12,16 +12,18 @@ from gvae_tf.data import GroupedImages, group_batches
 from gvae_tf.errors import DivergedError
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.health import effective_dims
-from gvae_tf.models import Autoencoder
+from gvae_tf.models import GroupModel
 from gvae_tf.training.checkpoints import Checkpoints
 from gvae_tf.training.device import Device
 from gvae_tf.training.history import History, Point
 from gvae_tf.training.interruption import stop_requests
 from gvae_tf.training.monitor import Monitor
+from gvae_tf.training.muon import Muon
 from gvae_tf.training.optimizer import FusedAdam
 from gvae_tf.training.schedule import learning_rate, spent
 from gvae_tf.training.settings import Settings
 
+OPTIMIZERS = {"adam": FusedAdam, "muon": Muon}
 CURVE_POINTS = 50
 HEALTH_IMAGES = 128
 SECONDS_BETWEEN_LOOKS = 0.5
@@ -31,11 +33,16 @@ class TrainingLoop:
     """Compiles `model` and, if `checkpoints` holds any, restores it from the latest."""
 
     def __init__(
-        self, model: Autoencoder, settings: Settings, device: Device, checkpoints: Path
+        self, model: GroupModel, settings: Settings, device: Device, checkpoints: Path
     ) -> None:
         self._model, self._settings = model, settings
         # The paper uses Adam's published epsilon, which is not Keras's.
-        optimizer = FusedAdam(settings.learning_rate, beta_2=settings.adam_beta_2, epsilon=1e-8)
+        optimizer = OPTIMIZERS[settings.optimizer](
+            settings.learning_rate,
+            beta_2=settings.adam_beta_2,
+            epsilon=1e-8,
+            weight_decay=settings.weight_decay or None,
+        )
         model.compile(optimizer, jit_compile=device.use_xla)
         optimizer.build(model.trainable_variables)
         self._step = tf.function(self._train_step, jit_compile=device.use_xla, autograph=False)

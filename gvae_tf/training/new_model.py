@@ -4,14 +4,14 @@ import keras
 
 from gvae_tf.data import GroupedImages
 from gvae_tf.errors import UserError
-from gvae_tf.models import MODELS, Autoencoder
+from gvae_tf.models import MODELS, GroupModel
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.settings import Settings
 
 SHAPING = ("networks", "content_dims", "transformation_dims", "latent_dims")
 
 
-def new_model(settings: Settings, data: GroupedImages) -> Autoencoder:
+def new_model(settings: Settings, data: GroupedImages) -> GroupModel:
     """With random weights, or with the networks and pixel scale of the run in `init_from`."""
     keras.utils.set_random_seed(settings.seed)
     kind = MODELS[settings.model]
@@ -21,7 +21,7 @@ def new_model(settings: Settings, data: GroupedImages) -> Autoencoder:
         return kind(networks=settings.networks, pixel_mean=mean, pixel_stddev=stddev, **arguments)
     earlier = _earlier_model(RunDirectory(settings.init_from), settings, data)
     model = kind(
-        networks=(earlier.encoder, earlier.decoder),
+        networks=earlier.networks,
         pixel_mean=earlier.pixel_mean,
         pixel_stddev=earlier.pixel_stddev,
         **arguments,
@@ -31,7 +31,7 @@ def new_model(settings: Settings, data: GroupedImages) -> Autoencoder:
     return model
 
 
-def _earlier_model(run: RunDirectory, settings: Settings, data: GroupedImages) -> Autoencoder:
+def _earlier_model(run: RunDirectory, settings: Settings, data: GroupedImages) -> GroupModel:
     earlier = run.read_manifest().settings
     model, _ = run.load_model()
     akin = [name for name, kind in MODELS.items() if kind.DECODES_FROM == model.DECODES_FROM]
@@ -46,7 +46,7 @@ def _earlier_model(run: RunDirectory, settings: Settings, data: GroupedImages) -
     return model
 
 
-def check_fits(model: Autoencoder, data: GroupedImages, run: RunDirectory) -> None:
+def check_fits(model: GroupModel, data: GroupedImages, run: RunDirectory) -> None:
     if model.image_shape != data.image_shape:
         raise UserError(
             f"{run.path} takes images of shape {model.image_shape}, and this data has "

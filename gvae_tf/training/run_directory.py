@@ -11,7 +11,7 @@ import pydantic
 
 from gvae_tf.errors import UserError
 from gvae_tf.files import write_json
-from gvae_tf.models import MODELS, Autoencoder
+from gvae_tf.models import MODELS, GroupModel
 from gvae_tf.training.checkpoints import Checkpoints
 from gvae_tf.training.history import History
 from gvae_tf.training.settings import Settings
@@ -92,7 +92,7 @@ class RunDirectory:
         except pydantic.ValidationError as error:
             raise UserError(f"{self.manifest} is damaged: put back a copy of it.") from error
 
-    def rebuild_model(self) -> Autoencoder:
+    def rebuild_model(self) -> GroupModel:
         """The run's model, with weights that are yet to be restored."""
         manifest = self.read_manifest()
         try:
@@ -104,7 +104,7 @@ class RunDirectory:
                 "put back a copy of it."
             ) from error
 
-    def load_model(self) -> tuple[Autoencoder, History]:
+    def load_model(self) -> tuple[GroupModel, History]:
         """The model at the latest checkpoint, and how it got there."""
         model = self.rebuild_model()
         history = Checkpoints(self.checkpoints, model).restore()

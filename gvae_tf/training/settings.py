@@ -22,8 +22,8 @@ class Settings:
     networks: str
     content_dims: int
     transformation_dims: int | None
-    reconstruction_weight: float
-    content_kl_weight: float
+    reconstruction_weight: float | None
+    content_kl_weight: float | None
     transformation_kl_weight: float | None
     group_size: int
     batch_size: int
@@ -37,6 +37,9 @@ class Settings:
     init_from: str | None
     # A run.json may lack these.
     grouping: str = "within_class"
+    training_classes: int | None = None
+    optimizer: str = "adam"
+    weight_decay: float = 0.0
     latent_dims: int | None = None
     outer_weight: float | None = None
     nested_weight: float | None = None
@@ -44,6 +47,11 @@ class Settings:
     nested_training: str | None = None
     covariance_weight: float | None = None
     mmd_weight: float | None = None
+    contrast_weight: float | None = None
+    altered_contrast_weight: float | None = None
+    class_spread_weight: float | None = None
+    temperature: float | None = None
+    splice_share: float | None = None
     left_out_angle: int | None = None
     white_percent: int | None = None
     faces_per_sex: int | None = None

@@ -7,11 +7,11 @@ from gvae_tf.data import GroupedImages
 from gvae_tf.data.builder import DomainBuilder, GroupedBuilder
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.domains import DomainStudy
-from gvae_tf.evaluation.pictures import draw_pictures
-from gvae_tf.evaluation.redrawings import draw_redrawings
+from gvae_tf.evaluation.pictures import Pictures, draw_pictures
+from gvae_tf.evaluation.redrawings import Redrawings, draw_redrawings
 from gvae_tf.evaluation.scores import score
 from gvae_tf.files import write_text
-from gvae_tf.models import Autoencoder, Codes
+from gvae_tf.models import Codes, GroupModel
 from gvae_tf.report.run_page import run_page
 from gvae_tf.results import Results, write_results
 from gvae_tf.training.history import History
@@ -29,7 +29,7 @@ class Material:
 
 
 def assess(
-    model: Autoencoder,
+    model: GroupModel,
     manifest: Manifest,
     history: History,
     material: Material,
@@ -45,14 +45,14 @@ def assess(
         domains = study.scores(coder, builder.FACTOR, builder.DOMAIN)
         code_map = study.code_map(coder)
 
-    images = history.step * settings.images_a_step
+    images, few = history.step * settings.images_a_step, settings.training_classes
     results = Results(
         **vars(score(coder, unseen, codes)),
         model=settings.model,
         dataset=builder.name,
         split=material.split,
         trained_on=settings.dataset,
-        notes=builder.notes,
+        notes=builder.notes + ([f"It trained on only {few} classes."] if few else []),
         steps=history.step,
         seconds=history.seconds,
         images_per_second=images / history.seconds if images else 0.0,
@@ -60,11 +60,11 @@ def assess(
         data_options=builder.options,
         domains=domains,
     )
-    pictures = (
-        draw_pictures(coder, training, unseen, codes)
-        if isinstance(codes, Codes)
-        else draw_redrawings(coder, training, unseen, codes)
-    )
+    pictures: Pictures | Redrawings | None = None
+    if isinstance(codes, Codes):
+        pictures = draw_pictures(coder, training, unseen, codes)
+    elif model.DECODES_FROM:
+        pictures = draw_redrawings(coder, training, unseen, codes)
     write_text(output.report, run_page(results, rivals, pictures, code_map, history, settings))
     # Last, since it marks the run as finished.
     write_results(output.metrics, results)

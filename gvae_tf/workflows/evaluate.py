@@ -12,6 +12,7 @@ from gvae_tf.results import Results, read_results
 from gvae_tf.training.new_model import check_fits
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.workflows.assess import Material, assess
+from gvae_tf.workflows.training_data import training_data
 
 
 def evaluate(
@@ -45,12 +46,11 @@ def evaluate(
     else:
         builder = data.prepared(dataset, data_dir)
     rivals = [_rival(RunDirectory(path), builder, split) for path in compare_with]
-    seen = training_splits(builder, settings.eval_split)
-    if own_data and split in seen:
+    if own_data and split in training_splits(builder, settings.eval_split):
         raise UserError(
             f"{run.path} trained on the {split} classes: score it with --eval_split=test."
         )
-    training = read(builder, seen if own_data else ["train"])
+    training = training_data(builder, settings) if own_data else read(builder, ["train"])
     if in_place and training.fingerprint != manifest.data_fingerprint:
         raise UserError(f"The data is not what {run.path} was trained on: give --output_dir.")
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from gvae_tf import data
 from gvae_tf.data.groups import GROUPINGS
-from gvae_tf.data.loading import read, training_splits
+from gvae_tf.data.loading import read
 from gvae_tf.errors import UserError
 from gvae_tf.files import replacing
-from gvae_tf.models import Autoencoder
+from gvae_tf.models import GroupModel
 from gvae_tf.results import Results, read_results
 from gvae_tf.serving.versions import add_version, newest_version
 from gvae_tf.training.device import Device, choose_device
@@ -17,6 +17,7 @@ from gvae_tf.training.new_model import new_model
 from gvae_tf.training.run_directory import FORMAT_VERSION, Manifest, RunDirectory
 from gvae_tf.training.settings import Settings
 from gvae_tf.workflows.assess import Material, assess
+from gvae_tf.workflows.training_data import training_data
 
 
 def train(
@@ -28,7 +29,7 @@ def train(
     device = choose_device()
     builder = data.prepared(settings.dataset, settings.data_dir, **settings.data_options)
     unseen = read(builder, [settings.eval_split])
-    training = read(builder, training_splits(builder, settings.eval_split))
+    training = training_data(builder, settings)
     # Refuses a grouping that the data does not allow, before a run directory is made.
     GROUPINGS[settings.grouping](training, settings.group_size)
 
@@ -62,7 +63,7 @@ def train(
         return assess(model, run.read_manifest(), history, material, run)
 
 
-def _export(model: Autoencoder, step: int, run: RunDirectory) -> None:
+def _export(model: GroupModel, step: int, run: RunDirectory) -> None:
     current = run.read_manifest().exported_step == step
     if not (current and run.keras_model.exists()):
         with replacing(run.keras_model) as partial:
@@ -74,7 +75,7 @@ def _export(model: Autoencoder, step: int, run: RunDirectory) -> None:
 
 def _open(
     run: RunDirectory, settings: Settings, training: data.GroupedImages, device: Device
-) -> Autoencoder:
+) -> GroupModel:
     if (run.checkpoints / "checkpoint").exists():
         if run.read_manifest().data_fingerprint != training.fingerprint:
             raise UserError(

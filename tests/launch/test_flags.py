@@ -7,6 +7,7 @@ import pytest
 
 from gvae_tf import data, models, networks
 from gvae_tf.data.groups import GROUPINGS
+from gvae_tf.training.loop import OPTIMIZERS
 from gvae_tf.training.new_model import new_model
 from launch import train_flags
 from launch.command import parse
@@ -21,6 +22,7 @@ def test_flags_offer_what_the_package_has():
     assert list(train_flags.GROUPINGS) == list(GROUPINGS)
     assert train_flags.ANGLES == data.rotated_mnist.ANGLES
     assert list(train_flags.NETWORKS) == list(networks.NETWORKS)
+    assert list(train_flags.OPTIMIZERS) == list(OPTIMIZERS)
 
 
 @pytest.mark.parametrize("preset", sorted(path.name for path in PRESETS.glob("*.flags")))
@@ -39,6 +41,16 @@ def test_presets_parse(preset):
         assert (run.learning_rate, run.adam_beta_2, run.schedule) == (1e-3, 0.999, "constant")
 
 
+@pytest.mark.parametrize("model", ["contrastive_gvae", "contrastive"])
+def test_the_recipe_is_one_for_all_data_but_for_l_and_the_budget(model):
+    free = ("dataset", "minutes", "transformation_dims")
+    recipes = []
+    for preset in ("sprites", "lpc", "kth", "eth80", "yaleb", "rotated_mnist", "utkface"):
+        run = settings(f"--flagfile={preset}.flags", f"--model={model}")
+        recipes.append({**vars(run), **dict.fromkeys([*free, *run.data_options])})
+    assert all(recipe == recipes[0] for recipe in recipes)
+
+
 @pytest.mark.parametrize("model", models.MODELS)
 def test_a_models_flags_have_the_defaults_of_its_class(model):
     made = models.MODELS[model]((16, 16, 1))
@@ -47,7 +59,15 @@ def test_a_models_flags_have_the_defaults_of_its_class(model):
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("gvae", 3), ("nested_vae", 5), ("dip_vae_i", 3), ("info_vae", 3)]
+    ("name", "count"),
+    [
+        ("gvae", 3),
+        ("nested_vae", 5),
+        ("dip_vae_i", 3),
+        ("info_vae", 3),
+        ("contrastive_gvae", 6),
+        ("contrastive", 3),
+    ],
 )
 def test_every_weight_flag_changes_the_loss(name, count):
     images = np.random.default_rng(0).integers(256, size=(4, 16, 16, 1), dtype=np.uint8)
@@ -55,7 +75,7 @@ def test_every_weight_flag_changes_the_loss(name, count):
     def loss(*arguments):
         run = settings("--dataset=kth", f"--model={name}", *arguments)
         model = new_model(run, data.GroupedImages(images, np.zeros(4, int)))
-        model(images[None])
+        model(images.reshape(2, 2, 16, 16, 1))
         return float(sum(model.losses))
 
     weights = [option for option in models.MODELS[name].OPTIONS if option.endswith("_weight")]

@@ -9,7 +9,7 @@ from gvae_tf.serving.versions import add_version
 from tests.models.small import BATCH, IMAGES, small
 
 # One model of each kind, for what all of that kind share.
-KINDS = ("gvae", "nested_vae", "info_vae")
+KINDS = ("gvae", "nested_vae", "info_vae", "contrastive_gvae", "contrastive")
 
 
 def decoded_from(model, codes):
@@ -17,10 +17,16 @@ def decoded_from(model, codes):
 
 
 @pytest.mark.parametrize(
-    ("name", "networks"), [*((n, "fast") for n in MODELS), ("gvae", "paper"), ("beta_vae", "paper")]
+    ("name", "arguments"),
+    [
+        *((name, {}) for name in MODELS),
+        *((name, {"networks": "paper"}) for name in ("gvae", "beta_vae")),
+        ("beta_vae", {"networks": "conv"}),
+    ],
 )
-def test_fit_evaluate_save_and_load(name, networks, tmp_path):
-    model = small(name, networks=networks, content_kl_weight=2.0)
+def test_fit_evaluate_save_and_load(name, arguments, tmp_path):
+    weight = next(option for option in MODELS[name].OPTIONS[::-1] if option.endswith("_weight"))
+    model = small(name, **arguments, **{weight: 2.0})
     model.compile(keras.optimizers.Adam(3e-3))
     logs = model.fit(IMAGES, validation_data=(IMAGES[:2],), epochs=25, verbose=0).history
     assert set(logs) == {
@@ -34,8 +40,8 @@ def test_fit_evaluate_save_and_load(name, networks, tmp_path):
     assert int(loaded.optimizer.iterations) == 25
     codes = model.encode(IMAGES[0])
     np.testing.assert_array_equal(np.hstack(loaded.encode(IMAGES[0])), np.hstack(codes))
-    inputs = decoded_from(model, codes)
-    np.testing.assert_array_equal(loaded.decode(**inputs), model.decode(**inputs))
+    if inputs := decoded_from(model, codes):
+        np.testing.assert_array_equal(loaded.decode(**inputs), model.decode(**inputs))
 
     def loss(twin):
         for variable in twin.variables:
@@ -47,18 +53,20 @@ def test_fit_evaluate_save_and_load(name, networks, tmp_path):
     assert loss(loaded) == pytest.approx(loss(model), rel=1e-6)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "contrastive"])
 def test_xla_step_agrees_with_the_plain_one(name):
-    """On the KL terms, since XLA draws other samples."""
+    """On the terms without chance in them, since XLA draws other samples."""
     logs = []
     for xla in (False, True):
-        model = small(name)
+        model = small(name, networks="fast")
         model.compile(FusedAdam(), jit_compile=xla)
         before = model.encoder.get_weights()[0]
         logs.append(model.train_on_batch(BATCH, return_dict=True))
         moved = np.abs(model.encoder.get_weights()[0] - before).max()
         assert moved == pytest.approx(1e-3, rel=0.01)
-    for term in [term for term in model.TERMS if term.endswith("_kl")]:
+    for term in [
+        term for term in model.TERMS if term.endswith(("_kl", "class_spread")) or term == "contrast"
+    ]:
         assert logs[0][term] == pytest.approx(logs[1][term], rel=1e-4)
 
 
@@ -68,6 +76,7 @@ def test_xla_step_agrees_with_the_plain_one(name):
         ("gvae", ["content", "transformation"], ["content", "transformation"]),
         ("nested_vae", ["content", "latent"], ["latent"]),
         ("info_vae", ["content"], ["content"]),
+        ("contrastive_gvae", ["content", "transformation"], ["content", "transformation"]),
     ],
 )
 def test_the_saved_model_serves_what_the_model_gives(name, codes, decoded, tmp_path):

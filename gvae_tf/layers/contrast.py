@@ -1,0 +1,109 @@
+"""Losses that gather the codes of a class and part those of different classes."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from gvae_tf.layers.gaussian import Shape
+
+# Finite, so that a batch of one class has a loss of 0 and a gradient of 0.
+FAR = 1e9
+# Keeps a ratio of distances finite where all codes are alike.
+NEAR = 1e-4
+
+
+class PairLoss(keras.layers.Layer):
+    """A loss on the cosine similarities of codes `[groups, members, dims]`.
+
+    `class_ids`, `[groups]` or `[groups, parts]`, are equal for groups of one class; without them
+    each group is its own. `mask`, `[groups, members]`, is false for padding. Each image pays the
+    mean of `of_pairs` over its classmates. The result, `[groups]`, is the sum over each group's
+    members; `weight` times its mean joins the model's losses.
+    """
+
+    def __init__(self, weight: float = 1.0, **kwargs: Any) -> None:
+        if not 0 <= weight < float("inf"):
+            raise ValueError(f"Expected a finite weight of 0 or more. Received: weight={weight}")
+        kwargs.setdefault("dtype", "float32")
+        super().__init__(**kwargs)
+        self.weight = weight
+
+    def call(
+        self, codes: tf.Tensor, class_ids: tf.Tensor | None = None, mask: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        mask = tf.ones_like(codes[..., 0], tf.bool) if mask is None else tf.cast(mask, tf.bool)
+        groups, members = tf.unstack(tf.shape(mask))
+        class_ids = tf.range(groups) if class_ids is None else class_ids
+        class_ids = tf.repeat(tf.reshape(class_ids, [groups, -1]), members, axis=0)
+        alike = tf.reduce_all(class_ids[:, None] == class_ids[None], axis=-1)
+        present = tf.reshape(mask, [-1, 1])
+        pairs = present & tf.transpose(present) & ~tf.eye(groups * members, dtype=tf.bool)
+
+        codes = tf.where(present, tf.reshape(codes, [-1, codes.shape[-1]]), 0.0)
+        directions = tf.math.l2_normalize(codes, axis=1)
+        losses = self.of_pairs(tf.matmul(directions, directions, transpose_b=True), pairs & ~alike)
+        by_group = tf.reduce_sum(tf.reshape(_mean(losses, pairs & alike, 1), [groups, members]), 1)
+        self.add_loss(self.weight * tf.reduce_mean(by_group))
+        return by_group
+
+    def of_pairs(self, cosines: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
+        """What the row's image pays if the column's is its classmate. All three are `[N, N]`, and
+        `strangers` is true for images of different classes."""
+        raise NotImplementedError
+
+    def compute_mask(self, codes: tf.Tensor, mask: tf.Tensor | None = None) -> None:
+        return None
+
+    def compute_output_shape(self, codes_shape: Shape) -> Shape:
+        return codes_shape[:1]
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "weight": self.weight}
+
+
+@keras.saving.register_keras_serializable("gvae_tf")
+class Contrast(PairLoss):
+    """How hard it is to pick a classmate j of image i from among the images k of other classes.
+
+    With s the cosine over `temperature`: -log(exp(s_ij) / (exp(s_ij) + the sum of exp(s_ik))).
+    Classmates never compete, so no two are pushed apart. `PairLoss` describes the call.
+
+    >>> Contrast()(tf.ones((2, 2, 8))).numpy().round(2)  # 2 log 3
+    array([2.2, 2.2], dtype=float32)
+    """
+
+    def __init__(self, weight: float = 1.0, temperature: float = 0.1, **kwargs: Any) -> None:
+        if not temperature > 0:
+            raise ValueError(f"Expected a temperature above 0. Received: {temperature}")
+        super().__init__(weight, **kwargs)
+        self.temperature = temperature
+
+    def of_pairs(self, cosines: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
+        scores = cosines / self.temperature
+        rivals = tf.reduce_logsumexp(tf.where(strangers, scores, -FAR), axis=1, keepdims=True)
+        return tf.nn.softplus(rivals - scores)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "temperature": self.temperature}
+
+
+@keras.saving.register_keras_serializable("gvae_tf")
+class ClassSpread(PairLoss):
+    """The cosine distance of classmates over the mean one between classes; 0 for a single class.
+
+    `Contrast` lets go once the classes are apart, and this goes on removing what classmates do not
+    share. As a ratio it gains nothing from making all codes alike. `PairLoss` describes the call.
+
+    >>> ClassSpread()(tf.constant([[[3.0, 0], [0, 5]], [[-1, 0], [-2, 0]]])).numpy().round(2)
+    array([1.33, 0.  ], dtype=float32)
+    """
+
+    def of_pairs(self, cosines: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
+        ratios = (1 - cosines) / (_mean(1 - cosines, strangers, None) + NEAR)
+        return tf.where(tf.reduce_any(strangers), ratios, 0.0)
+
+
+def _mean(values: tf.Tensor, chosen: tf.Tensor, axis: int | None) -> tf.Tensor:
+    weights = tf.cast(chosen, values.dtype)
+    return tf.reduce_sum(weights * values, axis) / tf.maximum(tf.reduce_sum(weights, axis), 1.0)

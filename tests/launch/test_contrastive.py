@@ -1,0 +1,72 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from gvae_tf import Muon
+from gvae_tf.results import read_results
+from tests.launch.commands import at_step, checkpoint_values, command, last_error, train
+
+FEW = ("--model=contrastive_gvae", "--training_classes=6", "--content_dims=8", "--steps=70")
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("contrastive_gvae") / "run"
+    assert train(folder, *FEW) == 0
+    return folder
+
+
+def test_six_classes_are_enough_to_beat_raw_pixels(run):
+    results = read_results(run / "metrics.json")
+    assert not results.collapsed
+    assert results.few_shot[1].mean > results.baselines.pixels[1].mean + 5
+    assert results.notes == ["It trained on only 6 classes."]
+    assert isinstance(keras.models.load_model(run / "model.keras").optimizer, Muon)
+
+
+def test_evaluate_finds_the_same_classes(run):
+    before = (run / "metrics.json").read_text()
+    assert command("launch.evaluate", f"--run_dir={run}") == 0
+    assert (run / "metrics.json").read_text() == before
+
+
+def test_a_resumed_run_has_the_alterations_and_momentum_of_an_unbroken_one(run, tmp_path):
+    def crash():
+        raise RuntimeError("The power fails.")
+
+    with pytest.MonkeyPatch.context() as patch:
+        at_step(patch, 64, crash)
+        with pytest.raises(RuntimeError):
+            train(tmp_path / "run", *FEW)
+    assert train(tmp_path / "run", *FEW) == 0
+    np.testing.assert_equal(checkpoint_values(tmp_path / "run"), checkpoint_values(run))
+
+
+def test_the_rival_is_scored_and_served_without_a_decoder(tmp_path):
+    assert train(tmp_path / "run", "--model=contrastive") == 0
+    results = read_results(tmp_path / "run" / "metrics.json")
+    assert results.few_shot[1].mean > results.baselines.pixels[1].mean + 5
+    assert (results.leak, results.swap_error) == (None, None)
+    page = (tmp_path / "run" / "report.html").read_text()
+    assert "cannot draw" in page
+    assert "told only which training images belong together" in page
+    served = tf.saved_model.load(str(tmp_path / "run" / "saved_model" / "1")).signatures
+    assert set(served) == {"encoder", "serving_default"}
+    assert set(served["encoder"](image=tf.zeros((1, 64, 64, 3), tf.uint8))) == {"content"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--group_size=1"], "learns from pairs"),
+        (["--batch_size=1"], "compares groups"),
+        (["--splice_share=2"], "a number from 0 to 1"),
+        (["--contrast_weight=0", "--altered_contrast_weight=0"], "needs a --contrast_weight"),
+        (["--training_classes=9999"], "lower --training_classes"),
+    ],
+)
+def test_refusals(arguments, message, tmp_path, capsys):
+    assert train(tmp_path / "run", "--model=contrastive", *arguments)
+    assert message in last_error(capsys)
+    assert not (tmp_path / "run").exists()

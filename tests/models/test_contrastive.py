@@ -1,0 +1,43 @@
+import keras
+import numpy as np
+import pytest
+
+from gvae_tf.layers import ClassSpread, Contrast
+from tests.models.small import BATCH, IMAGES, MASK, linear_networks, small
+
+CLASS_IDS = np.array([0, 1, 0, 2])
+WEIGHTS = {"contrast_weight": 2.0, "altered_contrast_weight": 3.0, "class_spread_weight": 5.0}
+
+
+def test_the_loss_is_gvaes_bound_for_784_values_and_the_contrastive_terms():
+    model = small("contrastive_gvae", networks=linear_networks(4, 2), **WEIGHTS)
+    terms = model({**BATCH, "class_id": CLASS_IDS})
+    loss = float(sum(model.losses))
+    for name, values in small("gvae", networks=linear_networks(4, 2))(BATCH).items():
+        np.testing.assert_allclose(terms[name], values, rtol=1e-6)
+
+    content = model.encode(IMAGES.reshape(12, *IMAGES.shape[2:])).content.numpy().reshape(4, 3, 4)
+    for name, layer in (("contrast", Contrast()), ("class_spread", ClassSpread())):
+        np.testing.assert_allclose(terms[name], layer(content, CLASS_IDS, MASK), rtol=1e-4)
+    weights = (784 / 360, 0.02, 1, 2, 3, 5)
+    means = [np.mean(terms[name]) for name in model.TERMS]
+    assert loss == pytest.approx(np.dot(weights, means), rel=1e-5)
+
+
+def test_the_rival_has_the_same_terms_and_no_decoder():
+    encoder, decoder = linear_networks(4, 2)
+    content_alone = keras.Model(encoder.input, encoder.outputs[0])
+    full = small("contrastive_gvae", networks=(encoder, decoder), **WEIGHTS)(BATCH)
+    rival = small("contrastive", networks=(content_alone,), **WEIGHTS)
+    terms = rival(BATCH)
+    for name, values in terms.items():
+        np.testing.assert_allclose(values, full[name], rtol=1e-5)
+    means = [np.mean(terms[name]) for name in rival.TERMS]
+    assert float(sum(rival.losses)) == pytest.approx(np.dot((2, 3, 5), means), rel=1e-5)
+    assert not hasattr(rival, "decode")
+
+
+@pytest.mark.parametrize("name", ["contrastive_gvae", "contrastive"])
+def test_a_batch_of_one_class_is_not_contrasted_even_when_spliced(name):
+    terms = small(name, splice_share=1.0)({**BATCH, "class_id": np.zeros(4, int)})
+    assert not np.any([terms[name] for name in ("contrast", "altered_contrast", "class_spread")])

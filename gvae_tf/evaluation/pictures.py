@@ -65,11 +65,18 @@ def moved_by_dimension(means: NDArray[Any], image: int) -> NDArray[Any]:
     return varied
 
 
-def traversals(coder: Coder, codes: Codes, image: int) -> tuple[Grid, Grid]:
-    """Of the content, and of the transformation."""
+def moved_by_principal_axis(means: NDArray[Any], image: int) -> NDArray[Any]:
+    """For a code whose single dimensions mean nothing, since no KL term singles them out."""
+    _, axes = np.linalg.eigh(np.atleast_2d(np.cov(means.T)))
+    return moved_by_dimension(means @ axes, image) @ axes.T
+
+
+def traversals(coder: Coder, codes: Codes, image: int, principal: bool) -> tuple[Grid, Grid]:
+    """Of the content, along its `principal` axes or its dimensions, and of the transformation."""
     content, transformation = codes.content, codes.transformation
+    moved = moved_by_principal_axis if principal else moved_by_dimension
     return (
-        Grid(coder.decode(moved_by_dimension(content, image), transformation[image])),
+        Grid(coder.decode(moved(content, image), transformation[image])),
         Grid(coder.decode(content[image], moved_by_dimension(transformation, image))),
     )
 
@@ -82,7 +89,11 @@ def prior_samples(coder: Coder, content_dims: int, transformation_dims: int) -> 
 
 
 def draw_pictures(
-    coder: Coder, training: GroupedImages, unseen: GroupedImages, unseen_codes: Codes
+    coder: Coder,
+    training: GroupedImages,
+    unseen: GroupedImages,
+    unseen_codes: Codes,
+    principal: bool = False,
 ) -> Pictures:
     """From images picked at random, the same ones for every model."""
 
@@ -100,6 +111,6 @@ def draw_pictures(
     return Pictures(
         *figure_2(unseen),
         *figure_2(training),
-        *traversals(coder, unseen_codes, image=int(unseen.class_sizes[0]) // 2),
+        *traversals(coder, unseen_codes, int(unseen.class_sizes[0]) // 2, principal),
         prior_samples(coder, *sizes),
     )

@@ -19,7 +19,7 @@ def choose_device() -> Device:
     if not gpus:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         kernels = " with oneDNN" if os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1" else ""
-        return Device(f"CPU, {cores} cores{kernels}", use_xla=False)
+        return Device(f"CPU, {cores} core{'s' * (cores != 1)}{kernels}", use_xla=False)
     # A program that has already used the GPU has fixed its own way of taking memory.
     with contextlib.suppress(RuntimeError):
         for gpu in gpus:

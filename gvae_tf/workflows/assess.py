@@ -11,7 +11,7 @@ from gvae_tf.evaluation.pictures import Pictures, draw_pictures
 from gvae_tf.evaluation.redrawings import Redrawings, draw_redrawings
 from gvae_tf.evaluation.scores import score
 from gvae_tf.files import write_text
-from gvae_tf.models import Codes, GroupModel
+from gvae_tf.models import Codes, ContrastiveGVAE, GroupModel
 from gvae_tf.report.run_page import run_page
 from gvae_tf.results import Results, write_results
 from gvae_tf.training.history import History
@@ -62,7 +62,7 @@ def assess(
     )
     pictures: Pictures | Redrawings | None = None
     if isinstance(codes, Codes):
-        pictures = draw_pictures(coder, training, unseen, codes)
+        pictures = draw_pictures(coder, training, unseen, codes, isinstance(model, ContrastiveGVAE))
     elif model.DECODES_FROM:
         pictures = draw_redrawings(coder, training, unseen, codes)
     write_text(output.report, run_page(results, rivals, pictures, code_map, history, settings))

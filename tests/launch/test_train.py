@@ -150,6 +150,6 @@ def test_a_real_process_prints_our_lines_alone(finished, tmp_path):
     )
     for line in process.stderr.splitlines():
         assert re.fullmatch(r" *\d+% step \d+, loss [\d,]+, [\d,]+ images/s, [\d:]+ left", line)
-    assert re.search(r"Device: (CPU, \d+ cores with oneDNN|GPU)", process.stdout)
+    assert re.search(r"Device: (CPU, \d+ cores? with oneDNN|GPU)", process.stdout)
     for label in ("Report", "SavedModel"):
         assert (tmp_path / re.search(rf"{label}: +(.*)", process.stdout)[1]).exists()

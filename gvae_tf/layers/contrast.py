@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from gvae_tf.layers.gaussian import Shape
+from gvae_tf.layers.loss_term import LossTerm
 
 # Finite, so that a batch of one class has a loss of 0 and a gradient of 0.
 FAR = 1e9
@@ -13,7 +13,7 @@ FAR = 1e9
 NEAR = 1e-4
 
 
-class PairLoss(keras.layers.Layer):
+class PairLoss(LossTerm):
     """A loss on the cosine similarities of codes `[groups, members, dims]`.
 
     `class_ids`, `[groups]` or `[groups, parts]`, are equal for groups of one class; without them
@@ -21,13 +21,6 @@ class PairLoss(keras.layers.Layer):
     mean of `of_pairs` over its classmates. The result, `[groups]`, is the sum over each group's
     members; `weight` times its mean joins the model's losses.
     """
-
-    def __init__(self, weight: float = 1.0, **kwargs: Any) -> None:
-        if not 0 <= weight < float("inf"):
-            raise ValueError(f"Expected a finite weight of 0 or more. Received: weight={weight}")
-        kwargs.setdefault("dtype", "float32")
-        super().__init__(**kwargs)
-        self.weight = weight
 
     def call(
         self, codes: tf.Tensor, class_ids: tf.Tensor | None = None, mask: tf.Tensor | None = None
@@ -44,22 +37,12 @@ class PairLoss(keras.layers.Layer):
         directions = tf.math.l2_normalize(codes, axis=1)
         losses = self.of_pairs(tf.matmul(directions, directions, transpose_b=True), pairs & ~alike)
         by_group = tf.reduce_sum(tf.reshape(_mean(losses, pairs & alike, 1), [groups, members]), 1)
-        self.add_loss(self.weight * tf.reduce_mean(by_group))
-        return by_group
+        return self._added(by_group)
 
     def of_pairs(self, cosines: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
         """What the row's image pays if the column's is its classmate. All three are `[N, N]`, and
         `strangers` is true for images of different classes."""
         raise NotImplementedError
-
-    def compute_mask(self, codes: tf.Tensor, mask: tf.Tensor | None = None) -> None:
-        return None
-
-    def compute_output_shape(self, codes_shape: Shape) -> Shape:
-        return codes_shape[:1]
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "weight": self.weight}
 
 
 @keras.saving.register_keras_serializable("gvae_tf")

@@ -1,15 +1,14 @@
 """The KL term of a variational bound."""
 
-from typing import Any
-
 import keras
 import tensorflow as tf
 
-from gvae_tf.layers.gaussian import GaussianLayer, Shape, distribution, independent_normal
+from gvae_tf.layers.gaussian import distribution, independent_normal
+from gvae_tf.layers.loss_term import LossTerm
 
 
 @keras.saving.register_keras_serializable("gvae_tf")
-class KLDivergence(GaussianLayer):
+class KLDivergence(LossTerm):
     """KL(q || N(0, I)) in nats for each row of `[rows, ..., 2 * dims]`, summed within the row.
 
     `weight` times the mean over rows joins the model's losses. The result, `[rows]`, is not
@@ -19,12 +18,6 @@ class KLDivergence(GaussianLayer):
     array([2.], dtype=float32)
     """
 
-    def __init__(self, weight: float = 1.0, **kwargs: Any) -> None:
-        if not 0 <= weight < float("inf"):
-            raise ValueError(f"Expected a finite weight of 0 or more. Received: weight={weight}")
-        super().__init__(**kwargs)
-        self.weight = weight
-
     def call(self, gaussian: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         if mask is not None:
             # Zeros are the prior itself, which costs nothing.
@@ -32,14 +25,4 @@ class KLDivergence(GaussianLayer):
         prior = independent_normal(tf.zeros(gaussian.shape[-1] // 2), 1.0, event_rank=1)
         divergence = distribution(gaussian).kl_divergence(prior)
         divergence = tf.reduce_sum(divergence, axis=list(range(1, divergence.shape.rank)))
-        self.add_loss(self.weight * tf.reduce_mean(divergence))
-        return divergence
-
-    def compute_mask(self, gaussian: tf.Tensor, mask: tf.Tensor | None = None) -> None:
-        return None
-
-    def compute_output_shape(self, gaussian_shape: Shape) -> Shape:
-        return gaussian_shape[:1]
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "weight": self.weight}
+        return self._added(divergence)

@@ -11,10 +11,8 @@ from gvae_tf.training.settings import Settings
 
 def training_data(builder: GroupedBuilder, settings: Settings) -> GroupedImages:
     """`training_classes` are drawn at random, the same ones for every model and seed."""
-    data, count = (
-        read(builder, training_splits(builder, settings.eval_split)),
-        settings.training_classes,
-    )
+    data = read(builder, training_splits(builder, settings.eval_split))
+    count = settings.training_classes
     if count is None:
         return data
     if isinstance(builder, DomainBuilder):

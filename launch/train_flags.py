@@ -148,7 +148,8 @@ def _contrastive_flags(flag: Define) -> None:
     contrastive("contrast_weight", WEIGHT, 10.0, "weighs the contrast between classes.")
     contrastive("altered_contrast_weight", WEIGHT, 10.0, "weighs that in the altered batch.")
     contrastive("class_spread_weight", WEIGHT, 75.0, "weighs the spread within classes.")
-    contrastive("temperature", POSITIVE, 0.1, "of both contrasts.")
+    flag("leak_weight", WEIGHT, 1000.0, "contrastive_gvae: weighs the class in the transformation.")
+    contrastive("temperature", POSITIVE, 0.05, "of both contrasts.")
     contrastive(
         "splice_share",
         number(lambda value: 0 <= value <= 1, "a number from 0 to 1"),
@@ -168,6 +169,9 @@ def _training_flags(flag: Define) -> None:
     )
     flag("group_size", whole_number(1, 256), 5, "Images in a group, K.")
     flag("batch_size", whole_number(1, 16384), 16, "Groups in a step.")
+    flag(
+        "lookalikes", whole_number(1, 16384), 1, "Classes come in sets of so many that look alike."
+    )
     flag("optimizer", choice(OPTIMIZERS), "adam", "adam, or muon, which needs fewer steps.")
     flag("learning_rate", POSITIVE, 4e-3, "At its highest.")
     flag("weight_decay", WEIGHT, 0.0, "Times the learning rate, the share that a step takes off.")

@@ -5,7 +5,7 @@ import tensorflow as tf
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
-from gvae_tf.layers import ClassSpread, Contrast
+from gvae_tf.layers import ClassLeak, ClassSpread, Contrast
 
 CODES = np.random.default_rng(0).normal(size=(4, 3, 5)).astype("f4")
 MASK = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [1, 1, 1]], bool)
@@ -64,14 +64,33 @@ def test_class_spread_gains_nothing_from_making_all_codes_alike():
     assert huddled > 0.8 * loose
 
 
-@pytest.mark.parametrize("kind", [Contrast, ClassSpread])
+def test_class_leak_against_scipy():
+    groups = np.nonzero(MASK)[0]
+    squares, class_ids = cdist(CODES[MASK], CODES[MASK], "sqeuclidean"), np.array([7, 3, 9, 7])
+    alike = class_ids[groups][:, None] == class_ids[groups]
+    nearness = np.exp(-squares / (0.2 * squares[~alike].mean()))
+    classmates = alike & ~np.eye(len(groups), dtype=bool)
+    excess = ((nearness - nearness[~alike].mean()) * classmates).sum(axis=1)
+    expected = np.bincount(groups, excess / np.maximum(classmates.sum(axis=1), 1))
+    padded = np.where(MASK[..., None], CODES, np.nan)
+    np.testing.assert_allclose(ClassLeak()(padded, class_ids, MASK), expected, atol=1e-4)
+
+
+def test_class_leak_finds_classes_that_share_their_mean():
+    codes = np.random.default_rng(0).normal(size=(2, 300, 2)).astype("f4")
+    lines = codes * np.eye(2, dtype="f4")[:, None]
+    assert abs(np.mean(ClassLeak()(codes))) / 300 < 0.005
+    assert np.mean(ClassLeak()(lines)) / 300 > 0.05
+
+
+@pytest.mark.parametrize("kind", [Contrast, ClassSpread, ClassLeak])
 def test_gradients_are_finite_for_zero_codes_and_empty_groups(kind):
     mask = MASK & (np.arange(4) > 0)[:, None]
     for codes in (CODES, 0 * CODES):
         assert np.isfinite(gradient(kind(), codes, mask=mask)).all()
 
 
-@pytest.mark.parametrize("layer", [Contrast(3.0, 0.5), ClassSpread(3.0)])
+@pytest.mark.parametrize("layer", [Contrast(3.0, 0.5), ClassSpread(3.0), ClassLeak(3.0)])
 def test_in_a_functional_model_that_is_saved(layer, tmp_path):
     codes = keras.Input((None, 5))
     keras.Model(codes, layer(codes)).save(tmp_path / "model.keras")

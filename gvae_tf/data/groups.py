@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.lookalikes import Lookalikes
 from gvae_tf.data.members import AcrossDomains, WithinClass
 from gvae_tf.data.zero_copy import as_variable
 
@@ -20,17 +21,20 @@ def group_batches(
     first_step: int = 0,
     worker: int = 0,
     grouping: str = "within_class",
+    lookalikes: int = 1,
 ) -> tf.data.Dataset:
     """The endless batches from `first_step` on.
 
     Each group is a uniformly drawn class and `group_size` of its images, without replacement.
-    Under the grouping `"across_domains"`, they come from as many different domains as can be. A
-    batch is a dict of `images`, uint8 `[batch_size, group_size, H, W, C]`; `mask`, false where a
+    Under the grouping `"across_domains"`, they come from as many different domains as can be. The
+    classes come in sets of `lookalikes` that look alike.
+
+    A batch is a dict of `images`, uint8 `[batch_size, group_size, H, W, C]`; `mask`, false where a
     small class is padded with repeats; and `class_id`, `[batch_size]`.
     """
     if grouping not in GROUPINGS:
         raise ValueError(f"Expected a grouping in {sorted(GROUPINGS)}. Received: {grouping!r}")
-    members = GROUPINGS[grouping](data, group_size)
+    classes, members = Lookalikes(data, lookalikes), GROUPINGS[grouping](data, group_size)
     pixels = as_variable(data.images)
 
     def batch(step: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -38,7 +42,7 @@ def group_batches(
         draws = tf.random.stateless_uniform(
             [1 + members.draws, batch_size], key, 0, 2**62, tf.int64
         )
-        class_ids = draws[0] % len(data.class_sizes)
+        class_ids = classes(draws[0])
         indices, mask = members(class_ids, draws[1:])
         images = tf.gather(pixels.read_value(), indices)
         return {"images": images, "mask": mask, "class_id": class_ids}

@@ -4,7 +4,7 @@ They pass a Gaussian as one tensor `[..., 2 * dims]`: the means, then the log va
 fits Functional and Sequential models too; `distribution` turns it into a TFP distribution.
 """
 
-from gvae_tf.layers.contrast import ClassSpread, Contrast
+from gvae_tf.layers.contrast import ClassLeak, ClassSpread, Contrast
 from gvae_tf.layers.gaussian import distribution
 from gvae_tf.layers.kl_divergence import KLDivergence
 from gvae_tf.layers.nested_block import NestedBlock
@@ -13,6 +13,7 @@ from gvae_tf.layers.posterior import GaussianPosterior
 from gvae_tf.layers.sampling import Sampling
 
 __all__ = [
+    "ClassLeak",
     "ClassSpread",
     "Contrast",
     "GaussianPosterior",

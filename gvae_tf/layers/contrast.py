@@ -1,4 +1,4 @@
-"""Losses that gather the codes of a class and part those of different classes."""
+"""Losses that compare the codes of one class with those of different classes."""
 
 from typing import Any
 
@@ -11,10 +11,11 @@ from gvae_tf.layers.loss_term import LossTerm
 FAR = 1e9
 # Keeps a ratio of distances finite where all codes are alike.
 NEAR = 1e-4
+KERNEL_WIDTH = 0.2
 
 
 class PairLoss(LossTerm):
-    """A loss on the cosine similarities of codes `[groups, members, dims]`.
+    """A loss on the pairs among codes `[groups, members, dims]`.
 
     `class_ids`, `[groups]` or `[groups, parts]`, are equal for groups of one class; without them
     each group is its own. `mask`, `[groups, members]`, is false for padding. Each image pays the
@@ -34,14 +35,13 @@ class PairLoss(LossTerm):
         pairs = present & tf.transpose(present) & ~tf.eye(groups * members, dtype=tf.bool)
 
         codes = tf.where(present, tf.reshape(codes, [-1, codes.shape[-1]]), 0.0)
-        directions = tf.math.l2_normalize(codes, axis=1)
-        losses = self.of_pairs(tf.matmul(directions, directions, transpose_b=True), pairs & ~alike)
+        losses = self.of_pairs(codes, pairs & ~alike)
         by_group = tf.reduce_sum(tf.reshape(_mean(losses, pairs & alike, 1), [groups, members]), 1)
         return self._added(by_group)
 
-    def of_pairs(self, cosines: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
-        """What the row's image pays if the column's is its classmate. All three are `[N, N]`, and
-        `strangers` is true for images of different classes."""
+    def of_pairs(self, codes: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
+        """What the row's image pays if the column's is its classmate. `codes` is `[N, dims]`; the
+        result is `[N, N]`, like `strangers`, which is true for images of different classes."""
         raise NotImplementedError
 
 
@@ -62,8 +62,8 @@ class Contrast(PairLoss):
         super().__init__(weight, **kwargs)
         self.temperature = temperature
 
-    def of_pairs(self, cosines: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
-        scores = cosines / self.temperature
+    def of_pairs(self, codes: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
+        scores = _cosines(codes) / self.temperature
         rivals = tf.reduce_logsumexp(tf.where(strangers, scores, -FAR), axis=1, keepdims=True)
         return tf.nn.softplus(rivals - scores)
 
@@ -82,9 +82,35 @@ class ClassSpread(PairLoss):
     array([1.33, 0.  ], dtype=float32)
     """
 
-    def of_pairs(self, cosines: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
-        ratios = (1 - cosines) / (_mean(1 - cosines, strangers, None) + NEAR)
+    def of_pairs(self, codes: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
+        distances = 1 - _cosines(codes)
+        ratios = distances / (_mean(distances, strangers, None) + NEAR)
         return tf.where(tf.reduce_any(strangers), ratios, 0.0)
+
+
+@keras.saving.register_keras_serializable("gvae_tf")
+class ClassLeak(PairLoss):
+    """How much nearer classmates lie than other images, for a code that should not tell the class.
+
+    Nearness is exp(-d / (0.2 * the mean d between classes)), with d the squared distance. The term
+    estimates a squared maximum mean discrepancy between a class's codes and all codes: it averages
+    0 only if every class has the same distribution. `PairLoss` describes the call.
+
+    >>> ClassLeak()(tf.constant([[[1.0], [1]], [[5], [5]]])).numpy().round(2)  # 2 (1 - exp(-5))
+    array([1.99, 1.99], dtype=float32)
+    """
+
+    def of_pairs(self, codes: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
+        distances = tf.reduce_sum(tf.square(codes[:, None] - codes[None]), axis=-1)
+        # With a gradient through the width, a code that says nothing wins.
+        width = tf.stop_gradient(KERNEL_WIDTH * _mean(distances, strangers, None) + NEAR)
+        nearness = tf.exp(-distances / width)
+        return tf.where(tf.reduce_any(strangers), nearness - _mean(nearness, strangers, None), 0.0)
+
+
+def _cosines(codes: tf.Tensor) -> tf.Tensor:
+    directions = tf.math.l2_normalize(codes, axis=1)
+    return tf.matmul(directions, directions, transpose_b=True)
 
 
 def _mean(values: tf.Tensor, chosen: tf.Tensor, axis: int | None) -> tf.Tensor:

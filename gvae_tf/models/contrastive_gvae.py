@@ -6,11 +6,12 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from gvae_tf.layers import ClassLeak
 from gvae_tf.layers.gaussian import unpack
 from gvae_tf.models import contrastive_terms
 from gvae_tf.models.autoencoder import Networks
 from gvae_tf.models.contrastive_terms import ContrastiveTerms
-from gvae_tf.models.group_model import Groups
+from gvae_tf.models.group_model import Groups, as_batch, split_groups
 from gvae_tf.models.variants import GVAE
 from gvae_tf.networks.shapes import ImageShape
 
@@ -30,25 +31,27 @@ class ContrastiveGVAE(GVAE):
         contrast_weight, altered_contrast_weight: of `layers.Contrast` on the batch, and on its
             altered copy.
         class_spread_weight: of `layers.ClassSpread`.
+        leak_weight: of `layers.ClassLeak` on the transformation, which lets that code be large.
         temperature: of both contrasts.
         splice_share: the share of altered batches in which each group is half another class.
     """
 
-    TERMS = (*GVAE.TERMS, *contrastive_terms.TERMS)
-    OPTIONS = (*GVAE.OPTIONS, *contrastive_terms.OPTIONS)
+    TERMS = (*GVAE.TERMS, *contrastive_terms.TERMS, "leak")
+    OPTIONS = (*GVAE.OPTIONS, *contrastive_terms.OPTIONS, "leak_weight")
 
     def __init__(
         self,
         image_shape: ImageShape = (64, 64, 3),
         content_dims: int = 128,
-        transformation_dims: int = 8,
+        transformation_dims: int = 16,
         networks: Networks = "conv",
         *,
         content_kl_weight: float = 0.02,
         contrast_weight: float = 10.0,
         altered_contrast_weight: float = 10.0,
         class_spread_weight: float = 75.0,
-        temperature: float = 0.1,
+        leak_weight: float = 1000.0,
+        temperature: float = 0.05,
         splice_share: float = 0.75,
         **kwargs: Any,
     ) -> None:
@@ -63,6 +66,7 @@ class ContrastiveGVAE(GVAE):
         self.contrast_weight, self.class_spread_weight = contrast_weight, class_spread_weight
         self.altered_contrast_weight = altered_contrast_weight
         self.temperature, self.splice_share = temperature, splice_share
+        self.leak_weight, self.leak = leak_weight, ClassLeak(leak_weight)
         self.contrastive_terms = ContrastiveTerms(
             **{name: getattr(self, name) for name in contrastive_terms.OPTIONS}, seed=self.seed
         )
@@ -73,9 +77,11 @@ class ContrastiveGVAE(GVAE):
 
         pixels, mask = self._unpack(groups)
         content, transformation = self._posteriors(pixels, training)
+        transformation_means = split_groups(unpack(transformation)[0], mask)
         return {
             **self._bound(content, transformation, pixels, mask, training),
             **self.contrastive_terms(unpack(content)[0], groups, mask, content_of=content_of),
+            "leak": self.leak(transformation_means, as_batch(groups).get("class_id"), mask=mask),
         }
 
     @property

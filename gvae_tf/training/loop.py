@@ -65,6 +65,7 @@ class TrainingLoop:
             KeyboardInterrupt: after Ctrl-C or SIGTERM, once a checkpoint is written.
         """
         settings, history = self._settings, self.history
+        started, next_look = time.monotonic() - history.seconds, 0.0
         batches = iter(
             group_batches(
                 data,
@@ -73,10 +74,10 @@ class TrainingLoop:
                 settings.seed,
                 history.step,
                 grouping=settings.grouping,
+                lookalikes=settings.lookalikes,
             )
         )
         coder, watched = Coder(self._model), data.sample(HEALTH_IMAGES)
-        started, next_look = time.monotonic() - history.seconds, 0.0
         with (
             contextlib.closing(Monitor(settings, history, logs)) as monitor,
             stop_requests() as stop,

@@ -37,6 +37,7 @@ class Settings:
     init_from: str | None
     # A run.json may lack these.
     grouping: str = "within_class"
+    lookalikes: int = 1
     training_classes: int | None = None
     optimizer: str = "adam"
     weight_decay: float = 0.0
@@ -50,6 +51,7 @@ class Settings:
     contrast_weight: float | None = None
     altered_contrast_weight: float | None = None
     class_spread_weight: float | None = None
+    leak_weight: float | None = None
     temperature: float | None = None
     splice_share: float | None = None
     left_out_angle: int | None = None

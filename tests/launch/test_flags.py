@@ -42,8 +42,8 @@ def test_presets_parse(preset):
 
 
 @pytest.mark.parametrize("model", ["contrastive_gvae", "contrastive"])
-def test_the_recipe_is_one_for_all_data_but_for_l_and_the_budget(model):
-    free = ("dataset", "minutes", "transformation_dims")
+def test_the_recipe_is_one_for_all_data_but_for_the_budget(model):
+    free = ("dataset", "minutes")
     recipes = []
     for preset in ("sprites", "lpc", "kth", "eth80", "yaleb", "rotated_mnist", "utkface"):
         run = settings(f"--flagfile={preset}.flags", f"--model={model}")
@@ -65,7 +65,7 @@ def test_a_models_flags_have_the_defaults_of_its_class(model):
         ("nested_vae", 5),
         ("dip_vae_i", 3),
         ("info_vae", 3),
-        ("contrastive_gvae", 6),
+        ("contrastive_gvae", 7),
         ("contrastive", 3),
     ],
 )

@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import pytest
 
-from gvae_tf.layers import ClassSpread, Contrast
+from gvae_tf.layers import ClassLeak, ClassSpread, Contrast
 from tests.models.small import BATCH, IMAGES, MASK, linear_networks, small
 
 CLASS_IDS = np.array([0, 1, 0, 2])
@@ -16,10 +16,15 @@ def test_the_loss_is_gvaes_bound_for_784_values_and_the_contrastive_terms():
     for name, values in small("gvae", networks=linear_networks(4, 2))(BATCH).items():
         np.testing.assert_allclose(terms[name], values, rtol=1e-6)
 
-    content = model.encode(IMAGES.reshape(12, *IMAGES.shape[2:])).content.numpy().reshape(4, 3, 4)
-    for name, layer in (("contrast", Contrast()), ("class_spread", ClassSpread())):
-        np.testing.assert_allclose(terms[name], layer(content, CLASS_IDS, MASK), rtol=1e-4)
-    weights = (784 / 360, 0.02, 1, 2, 3, 5)
+    codes = model.encode(IMAGES.reshape(12, *IMAGES.shape[2:]))
+    for name, layer, code in (
+        ("contrast", Contrast(temperature=0.05), codes.content),
+        ("class_spread", ClassSpread(), codes.content),
+        ("leak", ClassLeak(), codes.transformation),
+    ):
+        expected = layer(code.numpy().reshape(4, 3, -1), CLASS_IDS, MASK)
+        np.testing.assert_allclose(terms[name], expected, rtol=1e-4, atol=1e-6)
+    weights = (784 / 360, 0.02, 1, 2, 3, 5, 1000)
     means = [np.mean(terms[name]) for name in model.TERMS]
     assert loss == pytest.approx(np.dot(weights, means), rel=1e-5)
 

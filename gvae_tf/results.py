@@ -14,12 +14,13 @@ from gvae_tf.files import write_json
 @dataclasses.dataclass(frozen=True)
 class Results(Scores):
     """Attributes:
-    dataset, split: what was scored.
+    dataset, split: what was scored. A split of `train` has no scores: nothing was held out.
     trained_on: the data set of the training.
     notes: what the data lacks.
     seconds, images_per_second: of the training loop, with its compiling and checkpoints.
     data_options: the flags that chose among the scored data, such as the angle left out.
     domains: None unless the data has domains.
+    kept_step: of the model's weights, if they were chosen on validation classes.
     """
 
     model: str
@@ -33,6 +34,8 @@ class Results(Scores):
     device: str
     data_options: dict[str, int] = dataclasses.field(default_factory=dict)
     domains: DomainScores | None = None
+    kept_step: int | None = None
+    scored_fingerprint: str | None = None
 
 
 def write_results(path: Path, results: Results) -> None:

@@ -1,5 +1,6 @@
 """What every command does around its job: flags, help, and faults as one line."""
 
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -31,6 +32,8 @@ def run_command(
         lines += [_help(values[name]) for name in values]
         sys.stdout.write("\n".join(lines) + "\n")
         return
+    # So that SIGTERM, like Ctrl-C, clears away what is half written.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         parse(values, sys.argv[1:])
         import_tensorflow()
@@ -41,6 +44,8 @@ def run_command(
         _exit(f"error: {error}. Mend that and run again.", EXIT_FAILED)
     except KeyboardInterrupt as interrupt:
         _exit(f"Stopped: {interrupt}." if interrupt.args else "Stopped.", EXIT_INTERRUPTED)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _do(job: Callable[[flags.FlagValues], None], values: flags.FlagValues) -> None:
@@ -59,7 +64,7 @@ def _do(job: Callable[[flags.FlagValues], None], values: flags.FlagValues) -> No
 
 
 def _help(flag: flags.Flag[object]) -> str:
-    default = "" if flag.default in (None, []) else f" Default: {flag.default}."
+    default = "" if flag.default in (None, []) or flag.boolean else f" Default: {flag.default}."
     return flags.text_wrap(f"--{flag.name}: {flag.help}{default}", 100, "    ", "")
 
 

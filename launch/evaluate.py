@@ -6,7 +6,7 @@ from absl import flags
 
 from launch.command import run_command
 from launch.flag_types import choice, define, path, several
-from launch.train_flags import DATA_DIR, DATASETS, EVAL_SPLITS, RUN_DIR
+from launch.train_flags import DATA_DIR, DATASETS, EVAL_SPLITS, RUN_DIR, own_data_flags
 
 
 def evaluate_flags() -> flags.FlagValues:
@@ -18,6 +18,7 @@ def evaluate_flags() -> flags.FlagValues:
     flag("data_dir", DATA_DIR, None, "Its files. Default: the run's, or else a download.")
     flag("eval_split", choice(EVAL_SPLITS), None, "test or validation. Default: the run's.")
     flag("compare_with", several(RUN_DIR), None, "Runs to show beside this one, with commas.")
+    own_data_flags(flag)
     return values
 
 
@@ -27,12 +28,7 @@ def main(values: flags.FlagValues) -> None:
     from gvae_tf.workflows.evaluate import evaluate
 
     results = evaluate(
-        values.run_dir,
-        values.output_dir,
-        values.dataset,
-        values.data_dir,
-        values.eval_split,
-        values.compare_with or (),
+        **{name: value for name, value in values.flag_values_dict().items() if value}
     )
     print(
         f"{summary(results)}\n\nReport: {RunDirectory(values.output_dir or values.run_dir).report}"

@@ -58,6 +58,24 @@ def existing_path(what: str) -> Parser:
     return Parser(convert, f"{what}, but there is nothing at that path")
 
 
+def output_file(*endings: str) -> Parser:
+    return Parser(
+        lambda text: os.path.expanduser(text) if text.lower().endswith(endings) else None,
+        f"a file name that ends in {' or '.join(endings)}",
+    )
+
+
+def paths(parser: Parser) -> Parser:
+    """Paths with commas between them, or one path with a comma in it."""
+
+    def convert(text: str) -> list[str]:
+        return [parser.parse(text)] if os.path.exists(text) else several(parser).parse(text)
+
+    return Parser(
+        convert, "files or folders, with commas, but there is nothing at one of those paths"
+    )
+
+
 def several(parser: Parser) -> Parser:
     """Values with commas between them."""
 

@@ -54,7 +54,7 @@ def reproduce_flags() -> flags.FlagValues:
 
 def plan(values: flags.FlagValues) -> list[flags.FlagValues]:
     """The flags of launch.train for each preset, variant of its data, and model."""
-    from gvae_tf.data import DATASETS
+    from gvae_tf.data import DATASETS, OPTIONS
 
     given = [f"--{name}={values[name].value}" for name in PASSED_ON if values[name].value]
     presets = [f"--flagfile={preset}" for preset in values.presets]
@@ -66,7 +66,7 @@ def plan(values: flags.FlagValues) -> list[flags.FlagValues]:
         return [
             [f"--{option}={value}"]
             for name, option in VARIED.items()
-            if option in DATASETS[dataset].OPTIONS
+            if option in OPTIONS[dataset]
             for value in dict.fromkeys(values[name].value or ())
         ] or [[]]
 
@@ -77,7 +77,7 @@ def plan(values: flags.FlagValues) -> list[flags.FlagValues]:
         for model in dict.fromkeys(values.models)
     ]
     for run in plans:
-        if DATASETS[run.dataset].SOURCE is not None:
+        if run.dataset not in DATASETS or DATASETS[run.dataset].SOURCE is not None:
             run.data_dir = run.data_dir or values.data_dir
     return plans
 

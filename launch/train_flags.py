@@ -36,6 +36,8 @@ DATASETS = (
     "multipie",
     "rotated_mnist",
     "utkface",
+    "folder",
+    "tfds",
 )
 MODELS = (
     "gvae",
@@ -55,7 +57,7 @@ NETWORKS = ("fast", "paper", "conv")
 OPTIMIZERS = ("adam", "muon")
 EVAL_SPLITS = ("test", "validation")
 
-DATA_DIR = existing_path("the folder or archive with the data set's files")
+DATA_DIR = existing_path("a folder, an archive or a CSV file with the data")
 RUN_DIR = existing_path("a run directory")
 POSITIVE = number(lambda value: value > 0, "a number above 0")
 STEPS = whole_number(1, 10**12)
@@ -66,6 +68,18 @@ ANGLE = Parser(
 )
 PERCENT = whole_number(0, 100)
 TRAINING_CLASSES = whole_number(2, 10**9)
+FRAME_STEP = whole_number(1, 10**6)
+NAME = Parser(lambda text: text or None, "a name")
+CHANNELS = Parser({"1": 1, "3": 3}.get, "1 or 3")
+IMAGE_SIZE = Parser(
+    lambda text: (
+        text.lower()
+        if text.lower().count("x") < 2
+        and all(8 <= int(side) <= 256 for side in text.lower().split("x"))
+        else None
+    ),
+    "a side or WIDTHxHEIGHT, each from 8 to 256",
+)
 DIMS = whole_number(1, 4096)
 WEIGHT = number(lambda value: value >= 0, "a number of 0 or more")
 
@@ -76,9 +90,11 @@ def train_flags() -> flags.FlagValues:
     values = PerModelFlagValues()
     flag = functools.partial(define, values)
     _data_flags(flag)
+    own_data_flags(flag)
     _model_flags(flag)
     _contrastive_flags(flag)
     _training_flags(flag)
+    flags.DEFINE_boolean("refit", False, "Trains on all classes, so that none is scored.", values)
     flags.register_multi_flags_validator(
         ["group_size", "batch_size"], _check_step_size, flag_values=values
     )
@@ -94,12 +110,27 @@ def _data_flags(flag: Define) -> None:
         f"One of {', '.join(DATASETS)}; a preset such as --flagfile=sprites.flags sets it.",
         required=True,
     )
-    flag("data_dir", DATA_DIR, None, "The data set's files. Without it they are downloaded.")
+    flag(
+        "data_dir",
+        DATA_DIR,
+        None,
+        "Your folder or CSV file; or a data set's files, which are else downloaded.",
+    )
     flag("eval_split", choice(EVAL_SPLITS), "test", "test, or validation for all tuning.")
     flag("training_classes", TRAINING_CLASSES, None, "Trains on only so many classes.")
     flag("left_out_angle", ANGLE, 30, "rotated_mnist: the angle that training lacks.")
     flag("white_percent", PERCENT, 50, "utkface: the share of White faces in training.")
     flag("faces_per_sex", whole_number(1, 10**6), 3000, "utkface: in training.")
+    flag("image_size", IMAGE_SIZE, "64", "folder and tfds: a square's side, or WIDTHxHEIGHT.")
+    flag("channels", CHANNELS, None, "folder and tfds: 1 or 3. Default: 1 if all is grey.")
+
+
+def own_data_flags(flag: Define) -> None:
+    flag("group_depth", whole_number(1, 32), None, "folder: how deep the groups' folders lie.")
+    flag("frame_step", FRAME_STEP, None, "folder: of a video, takes every so many frames.")
+    flag("tfds_name", NAME, None, "tfds: a data set of its catalogue, such as omniglot.")
+    flag("group_feature", NAME, None, "tfds: the feature that is equal within a group.")
+    flag("image_feature", NAME, None, "tfds: the picture, where there are several.")
 
 
 def _model_flags(flag: Define) -> None:
@@ -172,6 +203,7 @@ def _training_flags(flag: Define) -> None:
     flag(
         "lookalikes", whole_number(1, 16384), 1, "Classes come in sets of so many that look alike."
     )
+    flag("window", whole_number(2, 10**9), None, "Keeps a group within so many consecutive frames.")
     flag("optimizer", choice(OPTIMIZERS), "adam", "adam, or muon, which needs fewer steps.")
     flag("learning_rate", POSITIVE, 4e-3, "At its highest.")
     flag("weight_decay", WEIGHT, 0.0, "Times the learning rate, the share that a step takes off.")
@@ -189,7 +221,13 @@ def _training_flags(flag: Define) -> None:
     )
     flag("minutes", POSITIVE, 3.0, "The training loop's budget in time. Replaces --steps.")
     flag("steps", STEPS, None, "The budget in steps. Replaces --minutes.")
-    flag("checkpoint_steps", STEPS, 1000, "Steps between checkpoints.")
+    flag(
+        "keep",
+        choice(("last", "best")),
+        "last",
+        "The last model, or the best on validation classes.",
+    )
+    flag("checkpoint_steps", STEPS, 1000, "Steps between checkpoints, a minute at most.")
     flag("seed", SEED, 0, "Of the weights, the groups and the samples.")
 
 
@@ -203,17 +241,11 @@ def _check_step_size(sizes: dict[str, Any]) -> bool:
 
 
 def settings_from(values: flags.FlagValues) -> "Settings":
+    from gvae_tf.errors import UserError
     from gvae_tf.training.settings import Settings
 
     given = {field.name: getattr(values, field.name) for field in dataclasses.fields(Settings)}
-    settings = Settings(**given).without_foreign_options()
-    contrastive = settings.model.startswith("contrastive")
-    if (contrastive or settings.model == "nested_vae") and settings.group_size < 2:
-        raise flags.Error(f"{settings.model} learns from pairs: give a --group_size of 2 or more.")
-    if contrastive and settings.batch_size < 2:
-        raise flags.Error(f"{settings.model} compares groups: give a --batch_size of 2 or more.")
-    if settings.model == "contrastive" and not (
-        settings.contrast_weight or settings.altered_contrast_weight
-    ):
-        raise flags.Error("contrastive needs a --contrast_weight or an --altered_contrast_weight.")
-    return settings
+    try:
+        return Settings(**given).without_foreign_options().checked()
+    except UserError as error:
+        raise flags.Error(str(error)) from error

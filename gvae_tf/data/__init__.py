@@ -1,18 +1,23 @@
 """Data sets of grouped images, and the batches that the models train on."""
 
 import os
+from collections.abc import Callable
+from typing import Any
 
 from gvae_tf.data.builder import GroupedBuilder
 from gvae_tf.data.chairs import Chairs
+from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.drawn_sprites import DrawnSprites
 from gvae_tf.data.eth80 import Eth80
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.groups import group_batches
 from gvae_tf.data.kth import Kth
-from gvae_tf.data.loading import prepare, read
+from gvae_tf.data.loading import BuiltIn, prepare
 from gvae_tf.data.lpc_sprites import LpcSprites
 from gvae_tf.data.multipie import MultiPie
 from gvae_tf.data.norb import Norb
+from gvae_tf.data.own.from_files import from_files
+from gvae_tf.data.own.from_tfds import from_tfds
 from gvae_tf.data.reed_sprites import ReedSprites
 from gvae_tf.data.rotated_mnist import RotatedMnist
 from gvae_tf.data.utkface import UtkFace
@@ -35,8 +40,16 @@ DATASETS: dict[str, type[GroupedBuilder]] = {
         UtkFace,
     )
 }
+OWN_DATA: dict[str, Callable[..., Dataset]] = {"folder": from_files, "tfds": from_tfds}
+# The flags that each takes. Arrays come from Python alone.
+OPTIONS = {
+    **{name: builder.OPTIONS for name, builder in DATASETS.items()},
+    "folder": ("image_size", "channels", "group_depth", "frame_step"),
+    "tfds": ("image_size", "channels", "tfds_name", "group_feature", "image_feature"),
+    "arrays": ("image_size", "channels"),
+}
 
-__all__ = ["DATASETS", "GroupedImages", "group_batches", "load", "prepared"]
+__all__ = ["DATASETS", "GroupedImages", "group_batches", "load", "open_dataset", "prepared"]
 
 
 def prepared(
@@ -50,8 +63,21 @@ def prepared(
     return builder
 
 
+def open_dataset(
+    dataset: str, data_dir: str | os.PathLike[str] | None = None, **options: Any
+) -> Dataset:
+    """Built in or the user's own, and prepared on first use. `options` are named as flags."""
+    if dataset == "arrays":
+        raise UserError(
+            "This run's data came from Python: call fit again, or give --dataset and --output_dir."
+        )
+    if dataset in OWN_DATA:
+        return OWN_DATA[dataset](data_dir, **options)
+    return BuiltIn(prepared(dataset, data_dir, **options))
+
+
 def load(
-    dataset: str, split: str, data_dir: str | os.PathLike[str] | None = None, **options: int
+    dataset: str, split: str, data_dir: str | os.PathLike[str] | None = None, **options: Any
 ) -> GroupedImages:
-    """One split of a data set: `train`, `validation` or `test`. `options` are named as flags."""
-    return read(prepared(dataset, data_dir, **options), [split])
+    """One split of `open_dataset`: `train`, `validation` or `test`."""
+    return open_dataset(dataset, data_dir, **options).read([split])

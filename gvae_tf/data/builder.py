@@ -14,13 +14,12 @@ import numpy as np
 import tensorflow_datasets as tfds
 from numpy.typing import NDArray
 
+from gvae_tf.data.dataset import SPLITS
 from gvae_tf.data.download import download
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.progress import progress_bar
 from gvae_tf.data.source import Source, SourceFiles
 from gvae_tf.errors import UserError
-
-SPLITS = ("train", "validation", "test")
 
 
 class Members(NamedTuple):

@@ -1,11 +1,19 @@
-"""A split of a data set, in memory."""
+"""A split of a data set."""
 
+import bisect
 import dataclasses
 import functools
 import hashlib
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gvae_tf.data.stored_images import StoredImages
+
+Images: TypeAlias = NDArray[Any] | StoredImages
+# What `excerpt` leaves a class at least, if it has them: enough for five shots and a probe.
+FEWEST_EXCERPTED = 6
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -13,7 +21,7 @@ class GroupedImages:
     """Images in order of class.
 
     Attributes:
-        images: uint8 `[N, H, W, C]`.
+        images: uint8 `[N, H, W, C]`, or float32 vectors `[N, D]`; in memory or on disk.
         class_ids: `[N]`, rising from 0.
         views: `[N]` names of the viewpoint or light, for analyses only.
         poses: `[N]` names, equal where two images differ in nothing but their class.
@@ -21,7 +29,7 @@ class GroupedImages:
         class_names: one for each class.
     """
 
-    images: NDArray[np.uint8]
+    images: Images
     class_ids: NDArray[np.int64]
     views: NDArray[np.str_] | None = None
     poses: NDArray[np.str_] | None = None
@@ -29,9 +37,10 @@ class GroupedImages:
     class_names: NDArray[np.str_] | None = None
 
     def __post_init__(self) -> None:
-        if self.images.dtype != np.uint8 or self.images.ndim != 4 or not len(self.images):
+        kind = self.images.dtype.name, self.images.ndim
+        if kind not in (("uint8", 4), ("float32", 2)) or not len(self.images):
             raise ValueError(
-                "Expected uint8 images [N, H, W, C]. "
+                "Expected uint8 images [N, H, W, C] or float32 vectors [N, D]. "
                 f"Received: {self.images.dtype} of shape {self.images.shape}"
             )
         for labels in (self.class_ids, self.views, self.poses, self.domains):
@@ -45,9 +54,12 @@ class GroupedImages:
             )
 
     @property
-    def image_shape(self) -> tuple[int, int, int]:
-        _, height, width, channels = self.images.shape
-        return height, width, channels
+    def image_shape(self) -> tuple[int, ...]:
+        return self.images.shape[1:]
+
+    @property
+    def are_vectors(self) -> bool:
+        return self.images.ndim == 2
 
     @functools.cached_property
     def class_sizes(self) -> NDArray[np.int64]:
@@ -61,7 +73,8 @@ class GroupedImages:
     def fingerprint(self) -> str:
         """Changes with any pixel, class or domain, and with nothing else."""
         digest = hashlib.sha256(np.array([*self.images.shape, *self.class_sizes], "<i8").data)
-        digest.update(np.ascontiguousarray(self.images).data)
+        for start in range(0, len(self.images), 256):
+            digest.update(np.ascontiguousarray(self.images[start : start + 256]).data)
         if self.domains is not None:
             digest.update("\0".join(self.domains).encode())
         return digest.hexdigest()
@@ -79,15 +92,45 @@ class GroupedImages:
             for labels in (self.views, self.poses, self.domains)
         )
         names = None if self.class_names is None else self.class_names[kept]
-        return GroupedImages(self.images[chosen], class_ids, views, poses, domains, names)
+        images = self.images
+        images = images.subset(chosen) if isinstance(images, StoredImages) else images[chosen]
+        return GroupedImages(images, class_ids, views, poses, domains, names)
 
-    def sample(self, count: int) -> NDArray[np.uint8]:
+    def some_classes(self, count: int) -> "GroupedImages":
+        """At most `count` random classes, the same ones at every call."""
+        chosen = np.random.RandomState(0).permutation(len(self.class_sizes))[:count]
+        return self.subset(np.isin(self.class_ids, chosen))
+
+    def excerpt(self, classes: int, images: int) -> "GroupedImages":
+        """At most so many random classes and images, in memory. The largest classes give way."""
+        part = self
+        if len(self.class_sizes) > classes or len(self.images) > images:
+            part = self.some_classes(max(2, min(classes, images // FEWEST_EXCERPTED)))
+            sizes = part.class_sizes
+            most = bisect.bisect(
+                range(sizes.max()), images, key=lambda n: np.minimum(sizes, n + 1).sum()
+            )
+            shuffled = np.lexsort((np.random.RandomState(0).rand(len(part.images)), part.class_ids))
+            part = part.subset(
+                shuffled.argsort() - part.class_starts[part.class_ids] < max(2, most)
+            )
+        return dataclasses.replace(part, images=np.asarray(part.images))
+
+    def sample(self, count: int) -> NDArray[Any]:
         """At most `count` images, the same ones at every call."""
         return self.images[np.random.RandomState(0).permutation(len(self.images))[:count]]
 
-    def pixel_statistics(self) -> tuple[float, float]:
-        """One mean and one s.d. for all pixels. The s.d. is at least one grey level."""
-        shares = np.mean([np.bincount(i.ravel(), minlength=256) for i in self.sample(4096)], axis=0)
+    def pixel_statistics(self) -> tuple[Any, Any]:
+        """One mean and one s.d. for all pixels, the s.d. at least one grey level. For vectors, a
+        list of each, with an s.d. of 1 for a feature that never varies."""
+        if self.are_vectors:
+            vectors = self.sample(2**24 // self.image_shape[0] + 2).astype(np.float64)
+            stddev = np.where(np.ptp(vectors, axis=0) > 0, vectors.std(axis=0), 1.0)
+            return vectors.mean(axis=0).tolist(), stddev.tolist()
+        chosen = np.random.RandomState(0).permutation(len(self.images))[:4096]
+        shares = np.mean(
+            [np.bincount(self.images[i].ravel(), minlength=256) for i in chosen], axis=0
+        )
         levels = np.arange(256)
         mean = np.average(levels, weights=shares)
         return float(mean), max(1.0, float(np.average((levels - mean) ** 2, weights=shares) ** 0.5))

@@ -1,10 +1,13 @@
 """Forms groups on the fly. A batch is a pure function of seed, step and worker."""
 
+from collections.abc import Callable
+
 import tensorflow as tf
 
-from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.grouped_images import GroupedImages, Images
 from gvae_tf.data.lookalikes import Lookalikes
 from gvae_tf.data.members import AcrossDomains, WithinClass
+from gvae_tf.data.stored_images import StoredImages
 from gvae_tf.data.zero_copy import as_variable
 
 GROUPINGS: dict[str, type[WithinClass | AcrossDomains]] = {
@@ -22,20 +25,22 @@ def group_batches(
     worker: int = 0,
     grouping: str = "within_class",
     lookalikes: int = 1,
+    window: int | None = None,
 ) -> tf.data.Dataset:
     """The endless batches from `first_step` on.
 
     Each group is a uniformly drawn class and `group_size` of its images, without replacement.
     Under the grouping `"across_domains"`, they come from as many different domains as can be. The
-    classes come in sets of `lookalikes` that look alike.
+    classes come in sets of `lookalikes` that look alike. A `window` keeps a group within so many
+    consecutive images of its class.
 
     A batch is a dict of `images`, uint8 `[batch_size, group_size, H, W, C]`; `mask`, false where a
     small class is padded with repeats; and `class_id`, `[batch_size]`.
     """
     if grouping not in GROUPINGS:
         raise ValueError(f"Expected a grouping in {sorted(GROUPINGS)}. Received: {grouping!r}")
-    classes, members = Lookalikes(data, lookalikes), GROUPINGS[grouping](data, group_size)
-    pixels = as_variable(data.images)
+    members = GROUPINGS[grouping](data, group_size, window)
+    classes, fetch = Lookalikes(data, lookalikes), _fetcher(data.images)
 
     def batch(step: tf.Tensor) -> dict[str, tf.Tensor]:
         key = tf.random.fold_in(tf.constant([seed, worker], tf.int64), step)
@@ -44,10 +49,19 @@ def group_batches(
         )
         class_ids = classes(draws[0])
         indices, mask = members(class_ids, draws[1:])
-        images = tf.gather(pixels.read_value(), indices)
-        return {"images": images, "mask": mask, "class_id": class_ids}
+        return {"images": fetch(indices), "mask": mask, "class_id": class_ids}
 
     # There is nothing to tune, and ending an iterator waits up to a minute for the tuner to wake.
     options = tf.data.Options()
     options.autotune.enabled = False
     return tf.data.Dataset.counter(first_step).map(batch).prefetch(2).with_options(options)
+
+
+def _fetcher(images: Images) -> Callable[[tf.Tensor], tf.Tensor]:
+    if isinstance(images, StoredImages):
+        return lambda indices: tf.ensure_shape(
+            tf.numpy_function(images.__getitem__, [indices], images.dtype, stateful=False),
+            indices.shape + images.shape[1:],
+        )
+    pixels = as_variable(images)
+    return lambda indices: tf.gather(pixels.read_value(), indices)

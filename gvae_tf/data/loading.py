@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,28 +11,51 @@ import tensorflow as tf
 import tensorflow_datasets as tfds
 from numpy.typing import NDArray
 
-from gvae_tf.data.builder import GroupedBuilder
+from gvae_tf.data.builder import DomainBuilder, GroupedBuilder
+from gvae_tf.data.dataset import SPLITS, Dataset, Factors
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.zero_copy import shareable_empty
 from gvae_tf.errors import UserError
 
 
-def prepare(builder: tfds.core.DatasetBuilder) -> None:
+class BuiltIn(Dataset):
+    """A prepared builder of ours. Its splits fit in memory."""
+
+    def __init__(self, builder: GroupedBuilder) -> None:
+        self._builder = builder
+        self.name, self.notes, self.options = builder.name, builder.notes, builder.options
+        self.splits = [split for split in SPLITS if split in builder.info.splits]
+        self.validation_is_training = builder.VALIDATION_IS_TRAINING
+        shares_classes = isinstance(builder, DomainBuilder)
+        self.factors = Factors(builder.FACTOR, builder.DOMAIN) if shares_classes else None
+
+    def read(self, splits: Sequence[str]) -> GroupedImages:
+        return read(self._builder, splits)
+
+    def read_to_score(self, split: str) -> GroupedImages:
+        return self.read([split])
+
+    def scored_split(self, wanted: str) -> str:
+        return wanted
+
+    def fingerprint(self, training: GroupedImages) -> str:
+        return training.fingerprint
+
+
+def prepare(
+    builder: tfds.core.DatasetBuilder, manual_dir: str | os.PathLike[str] | None = None
+) -> None:
     """Prepares the data unless that is done, with our one progress bar in place of TFDS's three."""
     tfds.disable_progress_bar()
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             builder.download_and_prepare(
-                download_config=tfds.download.DownloadConfig(try_download_gcs=False)
+                download_config=tfds.download.DownloadConfig(
+                    manual_dir=manual_dir, try_download_gcs=False
+                )
             )
     finally:
         tfds.enable_progress_bar()
-
-
-def training_splits(builder: GroupedBuilder, eval_split: str) -> list[str]:
-    """What a run that is scored on `eval_split` may train on."""
-    spare = eval_split == "test" and builder.VALIDATION_IS_TRAINING
-    return ["train", "validation"] if spare else ["train"]
 
 
 def read(builder: GroupedBuilder, splits: Sequence[str]) -> GroupedImages:

@@ -41,22 +41,27 @@ def in_order_of_likeness(data: GroupedImages) -> NDArray[np.int64]:
     """The classes as the leaves of Ward's tree over their mean pictures."""
     classes = np.arange(len(data.class_sizes))
     parts = np.array_split(classes, math.ceil(len(classes) / CLASSES_AT_ONCE))
-    return np.concatenate(
-        [part[_leaves(np.stack([_mean_picture(data, c) for c in part]))] for part in parts]
-    )
+    # Features count alike whatever their units, and each is rounded as finely as a pixel.
+    unit = np.array(data.pixel_statistics()[1]) / 64 if data.are_vectors else 1
+    means = (np.stack([_mean_picture(data, c) / unit for c in part]) for part in parts)
+    return np.concatenate([part[_leaves(m)] for part, m in zip(parts, means, strict=True)])
 
 
 def _mean_picture(data: GroupedImages, class_id: int) -> NDArray[np.float64]:
     start, size = data.class_starts[class_id], data.class_sizes[class_id]
     images = data.images[start + np.arange(0, size, math.ceil(size / IMAGES_AVERAGED))]
-    stride = math.ceil(max(data.image_shape[:2]) / SIDE)
-    # Whole numbers multiply exactly, so a run resumes with the same order on any machine.
-    return np.round(images[:, ::stride, ::stride].mean(axis=0)).ravel()
+    if not data.are_vectors:
+        stride = math.ceil(max(data.image_shape[:2]) / SIDE)
+        images = images[:, ::stride, ::stride]
+    return images.mean(axis=0, dtype=np.float64).ravel()
 
 
 def _leaves(pictures: NDArray[np.float64]) -> NDArray[np.int64]:
     if len(pictures) < 2:
         return np.zeros(1, np.int64)
+    # Whole numbers multiply exactly, so a run resumes with the same order on any machine.
+    pictures = np.round(pictures)
+    pictures -= pictures[0]
     products = pictures @ pictures.T
     squares = np.diag(products)
     distances = np.sqrt(squareform(squares[:, None] + squares - 2 * products))

@@ -14,15 +14,19 @@ from gvae_tf.errors import UserError
 
 
 class WithinClass:
-    """Any different images of the class."""
+    """Any different images of the class, or of a random `window` of its consecutive images."""
 
-    def __init__(self, data: GroupedImages, group_size: int) -> None:
-        self.draws = group_size
+    def __init__(self, data: GroupedImages, group_size: int, window: int | None = None) -> None:
+        self.draws, self._window = group_size + bool(window), window
         self._sizes, self._starts = tf.constant(data.class_sizes), tf.constant(data.class_starts)
 
     def __call__(self, class_ids: tf.Tensor, draws: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        members, mask = _without_replacement(draws, tf.gather(self._sizes, class_ids))
-        return tf.gather(self._starts, class_ids)[:, None] + members, mask
+        sizes, starts = tf.gather(self._sizes, class_ids), tf.gather(self._starts, class_ids)
+        if self._window:
+            windows = tf.minimum(sizes, self._window)
+            sizes, starts, draws = windows, starts + draws[0] % (sizes - windows + 1), draws[1:]
+        members, mask = _without_replacement(draws, sizes)
+        return starts[:, None] + members, mask
 
 
 class AcrossDomains:
@@ -32,7 +36,9 @@ class AcrossDomains:
     Data without domains has its views taken as such. A cell is one class's images of one domain.
     """
 
-    def __init__(self, data: GroupedImages, group_size: int) -> None:
+    def __init__(self, data: GroupedImages, group_size: int, window: int | None = None) -> None:
+        if window:
+            raise UserError("A window needs --grouping=within_class: give that, or no --window.")
         domains = data.views if data.domains is None else data.domains
         if domains is None:
             raise UserError("This data has no domains or views: give --grouping=within_class.")

@@ -6,7 +6,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from gvae_tf.data.builder import SPLITS, GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.dataset import SPLITS
 from gvae_tf.data.lpc_sprites.animations import FRAMES
 from gvae_tf.data.matlab import read_arrays, reading
 from gvae_tf.data.resize import fit_all

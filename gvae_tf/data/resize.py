@@ -1,10 +1,27 @@
 """The one rule by which pictures come to a model's size."""
 
+import re
+from typing import Any
+
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-PADDING_GREY = 128.0
+from gvae_tf.errors import UserError
+
+PADDING_GREY = 128
+DEFAULT_SIDE, SMALLEST_SIDE, LARGEST_SIDE = 64, 8, 256
+
+
+def height_and_width(image_size: str | int) -> tuple[int, int]:
+    """From a square's side, or from WIDTHxHEIGHT."""
+    match = re.fullmatch(r"(\d+)(?:x(\d+))?", str(image_size))
+    sides = (int(match[2] or match[1]), int(match[1])) if match else (0, 0)
+    if not all(SMALLEST_SIDE <= side <= LARGEST_SIDE for side in sides):
+        raise UserError(
+            f"An image_size is a side or WIDTHxHEIGHT, each from {SMALLEST_SIDE} to {LARGEST_SIDE}."
+        )
+    return sides
 
 
 def fit(images: tf.Tensor, height: int, width: int) -> tf.Tensor:
@@ -13,7 +30,7 @@ def fit(images: tf.Tensor, height: int, width: int) -> tf.Tensor:
     It uses TensorFlow's operations alone, so that an exported model can apply the same rule.
     """
     size = tf.cast(tf.shape(images)[-3:-1], tf.float32)
-    scaled = tf.round(size * tf.reduce_min([height, width] / size))
+    scaled = tf.round(size * tf.reduce_min(tf.cast([height, width], tf.float32) / size))
     scaled = tf.cast(tf.maximum(scaled, 1), tf.int32)
     resized = tf.image.resize(images, scaled, antialias=True) - PADDING_GREY
     padded = tf.image.resize_with_crop_or_pad(resized, height, width) + PADDING_GREY
@@ -21,7 +38,7 @@ def fit(images: tf.Tensor, height: int, width: int) -> tf.Tensor:
 
 
 def fit_all(
-    images: list[NDArray[np.uint8]] | NDArray[np.uint8], image_shape: tuple[int, int, int]
+    images: list[NDArray[np.uint8]] | NDArray[np.uint8], image_shape: tuple[int, ...]
 ) -> NDArray[np.uint8]:
     """`fit` for `[H, W]` or `[H, W, C]` arrays, which may differ in size."""
     fitted = np.empty((len(images), *image_shape), np.uint8)
@@ -30,3 +47,28 @@ def fit_all(
         alike = np.stack([np.atleast_3d(images[index]) for index in chosen])
         fitted[chosen] = fit(alike, *image_shape[:2])
     return fitted
+
+
+def fit_one(image: NDArray[np.uint8], height: int, width: int) -> NDArray[np.uint8]:
+    """`fit` for one array `[H, W, 3]`."""
+    return (
+        image if image.shape[:2] == (height, width) else _traced_fit(image, height, width).numpy()
+    )
+
+
+_traced_fit = tf.function(
+    fit,
+    input_signature=[tf.TensorSpec((None, None, 3), tf.uint8), *[tf.TensorSpec((), tf.int32)] * 2],
+    autograph=False,
+)
+
+
+def over_grey(pixels: Any) -> Any:
+    """Lays an array or tensor of wide integers, whose last channel is alpha, over mid-grey."""
+    colours, alpha = pixels[..., :-1], pixels[..., -1:]
+    return (colours * alpha + PADDING_GREY * (255 - alpha) + 127) // 255
+
+
+def to_grey(pixels: Any) -> Any:
+    """The luma (ITU-R 601) of an int32 array or tensor of RGB. It comes after `fit`."""
+    return (299 * pixels[..., :1] + 587 * pixels[..., 1:2] + 114 * pixels[..., 2:] + 500) // 1000

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import hashlib
-import os
 import re
 import tarfile
 import tempfile
@@ -12,6 +11,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from gvae_tf.data.walk import walk
 from gvae_tf.errors import UserError
 
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
@@ -100,17 +100,7 @@ def by_name(files: Sequence[Path], pattern: str) -> list[tuple[re.Match[str], Pa
 
 
 def _walk(folder: Path) -> list[Path]:
-    """Every file but the hidden ones, through links but never twice through one folder."""
-    files: list[Path] = []
-    visited = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
-    return files
+    return list(map(Path, walk(folder)))
 
 
 def _unpack(archive: Path, folder: Path) -> None:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.builder import SPLITS, DomainBuilder, Members, PlannedClass
+from gvae_tf.data.builder import DomainBuilder, Members, PlannedClass
+from gvae_tf.data.dataset import SPLITS
 from gvae_tf.data.duplicates import has_duplicate
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.pictures import read_pictures

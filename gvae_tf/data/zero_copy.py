@@ -1,6 +1,7 @@
 """Keeps a data set's pixels in memory once, for NumPy and TensorFlow alike."""
 
 import math
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -15,7 +16,7 @@ def shareable_empty(shape: tuple[int, ...]) -> NDArray[np.uint8]:
     return memory[-memory.ctypes.data % ALIGNMENT :][:size].reshape(shape)
 
 
-def as_variable(images: NDArray[np.uint8]) -> tf.Variable:
+def as_variable(images: NDArray[Any]) -> tf.Variable:
     """On the same memory for `shareable_empty` arrays, and on a copy for others.
 
     A variable, since tf.data copies a captured tensor. Use `read_value()`: gathering straight from

@@ -5,14 +5,18 @@ import math
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
+from sklearn.preprocessing import StandardScaler
 
 PIXEL_CODE_SIDE = 32
 
 
 def pixel_code(images: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """The pixels, averaged down to at most 32 a side, less the mean picture."""
+    """The pixels, averaged down to at most 32 a side, less the mean picture. Vectors are
+    standardised."""
+    if images.ndim == 2:
+        return StandardScaler().fit_transform(images)
     cell = math.ceil(max(images.shape[1:3]) / PIXEL_CODE_SIDE)
-    parts = np.array_split(images, math.ceil(len(images) / 512))
+    parts = np.array_split(images, min(len(images), math.ceil(images.size / 2**23)))
     pooled = [tf.nn.avg_pool2d(part.astype(np.float32), cell, cell, "SAME") for part in parts]
     code = np.concatenate(pooled).reshape(len(images), -1)
     code -= code.mean(axis=0)

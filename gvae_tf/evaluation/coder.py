@@ -1,5 +1,6 @@
 """A model as functions between NumPy arrays of any length."""
 
+import hashlib
 from collections.abc import Callable
 from typing import Any
 
@@ -15,15 +16,20 @@ BATCH_SIZE = 128
 
 class Coder:
     def __init__(self, model: GroupModel) -> None:
-        image = tf.TensorSpec((None, *model.image_shape), tf.uint8)
         self._model = model
-        self._encode = tf.function(model.encode, input_signature=[image])
+        self._encode = tf.function(model.encode, input_signature=[model.example_spec])
         if isinstance(model, Autoencoder):
             codes = [tf.TensorSpec((None, n)) for n in model.decoder_dims().values()]
             self._decode = tf.function(model.decode, input_signature=codes)
             self._decoder_output = tf.function(model.decoder_output, input_signature=codes)
 
-    def encode(self, images: NDArray[np.uint8]) -> Any:
+    @property
+    def name(self) -> str:
+        """A digest of the weights, which tells whether two sets of codes can be compared."""
+        weights = b"".join(weight.tobytes() for weight in self._model.get_weights())
+        return hashlib.sha256(weights).hexdigest()[:16]
+
+    def encode(self, images: Any) -> Any:
         """The model's own kind of codes, with arrays in them."""
         return _in_batches(self._encode, images)
 

@@ -55,9 +55,8 @@ def few_shot(
     """
     if not np.isfinite(codes).all():
         raise ValueError("Expected finite codes. Received: NaN or infinity")
-    unit = codes.astype(np.float32)
-    unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-30)
-    galleries = {count: _draw_galleries(class_ids, count, splits) for count in shots}
+    unit = directions(codes)
+    galleries = {count: draw_galleries(class_ids, count, splits) for count in shots}
     galleries = {count: gallery for count, gallery in galleries.items() if gallery.shape[1] >= 2}
 
     correct = {count: np.empty((splits, len(unit)), bool) for count in galleries}
@@ -75,7 +74,14 @@ def few_shot(
     return {count: _trials(galleries[count], correct[count], class_ids) for count in galleries}
 
 
-def _draw_galleries(class_ids: NDArray[Any], shots: int, splits: int) -> NDArray[np.int64]:
+def directions(codes: NDArray[Any]) -> NDArray[np.float32]:
+    unit = codes.astype(np.float32)
+    unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-30)
+    return unit
+
+
+def draw_galleries(class_ids: NDArray[Any], shots: int, splits: int) -> NDArray[np.int64]:
+    """Indices `[splits, classes, shots]`, of the classes that have more images than that."""
     _, sizes = np.unique(class_ids, return_counts=True)
     starts = (np.cumsum(sizes) - sizes)[sizes > shots]
     # RandomState's stream, unlike Generator's, is the same in every NumPy release.

@@ -2,6 +2,8 @@
 
 import dataclasses
 
+import numpy as np
+
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation.baselines import histogram_code, pixel_code
 from gvae_tf.evaluation.coder import Coder
@@ -41,11 +43,12 @@ class Scores:
     by_view: ViewAnalysis | None
 
 
-def score(coder: Coder, data: GroupedImages, codes: AnyCodes) -> Scores:
-    """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`."""
-    trials = few_shot(codes.content, data.class_ids)
+def score(coder: Coder, data: GroupedImages, codes: AnyCodes, held_out: bool = True) -> Scores:
+    """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`. Data that is
+    not `held_out` from training tells only whether the model has collapsed."""
+    trials = few_shot(codes.content, data.class_ids) if held_out else {}
     leak, swaps, by_view = None, None, None
-    if isinstance(codes, Codes):
+    if isinstance(codes, Codes) and held_out:
         leak = few_shot(codes.transformation, data.class_ids, shots=[1])
         swaps = swap_error(coder, data, codes)
         by_view = analyse_views(coder, data, codes, trials[1]) if trials else None
@@ -53,7 +56,7 @@ def score(coder: Coder, data: GroupedImages, codes: AnyCodes) -> Scores:
         # Data with domains has few classes, and a factor such as sex needs one dimension.
         collapsed=collapse(codes, FEWEST_CONTENT_DIMS if data.domains is None else 1),
         few_shot={shots: trials[shots].score for shots in trials},
-        baselines=_baselines(data),
+        baselines=_baselines(data) if held_out else Baselines({}, {}, {}),
         leak=leak[1].score if leak else None,
         swap_error=swaps,
         effective_dims=effective_dims(codes),
@@ -69,8 +72,9 @@ _known_baselines: dict[str, Baselines] = {}
 
 def _baselines(data: GroupedImages) -> Baselines:
     if data.fingerprint not in _known_baselines:
-        pixels = few_shot(pixel_code(data.images), data.class_ids)
-        histogram = few_shot(histogram_code(data.images), data.class_ids)
+        images = np.asarray(data.images)
+        pixels = few_shot(pixel_code(images), data.class_ids)
+        histogram = {} if data.are_vectors else few_shot(histogram_code(images), data.class_ids)
         _known_baselines[data.fingerprint] = Baselines(
             chance={shots: trials.chance for shots, trials in pixels.items()},
             pixels={shots: trials.score for shots, trials in pixels.items()},

@@ -19,7 +19,10 @@ MOST_CUT_OFFSET = 0.2  # Of a side, from the centre.
 
 class Alteration(keras.layers.Layer):
     """Warps and recolours uint8 images `[groups, members, H, W, C]`, and splices `splice_share` of
-    the batches. Gives the images, and each group's class as two parts, `[groups, 2]`."""
+    the batches. Gives the images, and each group's class as two parts, `[groups, 2]`.
+
+    Vectors `[groups, members, D]` are only spliced, on a random half of their features.
+    """
 
     def __init__(self, splice_share: float, seed: int | None = None, **kwargs: Any) -> None:
         if not 0 <= splice_share <= 1:
@@ -29,7 +32,9 @@ class Alteration(keras.layers.Layer):
         self.seed_generator = keras.random.SeedGenerator(seed)
 
     def call(self, images: tf.Tensor, class_ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return self._spliced(self._recoloured(self._warped(images)), class_ids)
+        if len(images.shape) > 3:
+            images = self._recoloured(self._warped(images))
+        return self._spliced(images, class_ids)
 
     def _warped(self, images: tf.Tensor) -> tf.Tensor:
         """To the nearest pixel, which keeps edges sharp and is one cheap gather."""
@@ -55,19 +60,27 @@ class Alteration(keras.layers.Layer):
 
     def _spliced(self, images: tf.Tensor, class_ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Beyond a random line, each group shows the group before it."""
-        height, width, channels = images.shape[2:]
         chance, angle, offset = tf.unstack(self._draws(3))
         splicing = (chance + 1) / 2 < self.splice_share
-        y, x = _from_centre(height)[:, None] / height, _from_centre(width) / width
-        angle *= math.pi
-        beyond = tf.cos(angle) * y + tf.sin(angle) * x > offset * MOST_CUT_OFFSET
-        beyond = tf.repeat((beyond & splicing)[..., None], channels, axis=-1)
+        if len(images.shape) == 3:
+            beyond = self._draws(images.shape[-1]) > 0
+        else:
+            beyond = _beyond_line(angle * math.pi, offset * MOST_CUT_OFFSET, *images.shape[2:])
         second_ids = tf.where(splicing, tf.roll(class_ids, 1, axis=0), class_ids)
         before = tf.concat([images[-1:], images[:-1]], axis=0)
-        return tf.where(beyond, before, images), tf.stack([class_ids, second_ids], axis=1)
+        return tf.where(beyond & splicing, before, images), tf.stack(
+            [class_ids, second_ids], axis=1
+        )
 
     def _draws(self, *shape: int) -> tf.Tensor:
         return keras.random.uniform(shape, -1.0, 1.0, "float32", self.seed_generator)
+
+
+def _beyond_line(
+    angle: tf.Tensor, offset: tf.Tensor, height: int, width: int, channels: int
+) -> tf.Tensor:
+    y, x = _from_centre(height)[:, None] / height, _from_centre(width) / width
+    return tf.repeat((tf.cos(angle) * y + tf.sin(angle) * x > offset)[..., None], channels, axis=-1)
 
 
 def _from_centre(side: int) -> tf.Tensor:

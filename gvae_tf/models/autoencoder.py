@@ -25,7 +25,7 @@ class Autoencoder(GroupModel):
 
     def _build_networks(self, networks: Networks) -> None:
         if isinstance(networks, str):
-            encoder, decoder = family(networks)
+            encoder, decoder = family(networks, self.image_shape)
             dims = self.decoder_dims().values()
             networks = encoder(self.image_shape, *dims), decoder(self.image_shape, *dims)
         self.encoder, self.decoder = networks
@@ -44,9 +44,10 @@ class Autoencoder(GroupModel):
     ) -> tf.Tensor:
         """Minus each group's log-likelihood, given `codes` of `[groups, members, dims]`."""
         drawn = self.decoder_output(*map(merge_groups, codes), training=training)
-        log_likelihood = split_groups(independent_normal(drawn, 1.0, 3).log_prob(pixels), mask)
+        likelihood = independent_normal(drawn, 1.0, len(self.image_shape))
+        log_likelihood = split_groups(likelihood.log_prob(pixels), mask)
         return -tf.reduce_sum(tf.where(mask, log_likelihood, 0.0), axis=1)
 
     def _images(self, *codes: tf.Tensor) -> tf.Tensor:
         pixels = self.decoder_output(*codes) * self.pixel_stddev + self.pixel_mean
-        return tf.saturate_cast(tf.round(pixels), tf.uint8)
+        return pixels if self.takes_vectors else tf.saturate_cast(tf.round(pixels), tf.uint8)

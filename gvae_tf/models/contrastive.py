@@ -10,7 +10,7 @@ from gvae_tf.layers.gaussian import unpack
 from gvae_tf.models import contrastive_terms
 from gvae_tf.models.codes import ContentCode
 from gvae_tf.models.contrastive_terms import ContrastiveTerms
-from gvae_tf.models.group_model import GroupModel, Groups
+from gvae_tf.models.group_model import GroupModel, Groups, Statistic
 from gvae_tf.networks import family
 from gvae_tf.networks.shapes import ImageShape
 
@@ -32,8 +32,8 @@ class Contrastive(GroupModel):
         content_dims: int = 128,
         networks: str | tuple[keras.Model] = "conv",
         *,
-        pixel_mean: float = 128.0,
-        pixel_stddev: float = 64.0,
+        pixel_mean: Statistic | None = None,
+        pixel_stddev: Statistic | None = None,
         contrast_weight: float = 10.0,
         altered_contrast_weight: float = 10.0,
         class_spread_weight: float = 25.0,
@@ -55,7 +55,7 @@ class Contrastive(GroupModel):
             **{name: getattr(self, name) for name in contrastive_terms.OPTIONS}, seed=seed
         )
         if isinstance(networks, str):
-            networks = (family(networks).encoder(self.image_shape, content_dims),)
+            networks = (family(networks, self.image_shape).encoder(self.image_shape, content_dims),)
         (self.encoder,) = networks
         self._finish_building()
 

@@ -1,15 +1,17 @@
 """What all the models share: batches of groups, the pixel scale, the logs and saving."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeAlias
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from gvae_tf.models.codes import AnyCodes
 from gvae_tf.networks.shapes import ImageShape
 
 Groups: TypeAlias = tf.Tensor | Mapping[str, tf.Tensor]
+Statistic: TypeAlias = float | Sequence[float]
 
 
 class GroupModel(keras.Model):
@@ -20,8 +22,9 @@ class GroupModel(keras.Model):
     each of `TERMS`, before their weights.
 
     Args:
-        image_shape: `(H, W, C)`.
-        pixel_mean, pixel_stddev: of the training pixels, 0..255.
+        image_shape: `(H, W, C)`; or `(D,)` for float32 vectors, which then take the images' place.
+        pixel_mean, pixel_stddev: of the training pixels, 0..255; or one for each feature. Without
+            them, 128 and 64 for images, and 0 and 1 for vectors.
         seed: of the samples. `keras.utils.set_random_seed` fixes the initial weights.
     """
 
@@ -36,23 +39,33 @@ class GroupModel(keras.Model):
     def __init__(
         self,
         image_shape: ImageShape,
-        pixel_mean: float,
-        pixel_stddev: float,
-        seed: int | None,
+        pixel_mean: Statistic | None = None,
+        pixel_stddev: Statistic | None = None,
+        seed: int | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if not pixel_stddev > 0:
+        if len(image_shape) not in (1, 3):
+            raise ValueError(f"Expected an image_shape (H, W, C) or (D,). Received: {image_shape}")
+        self.image_shape = tuple(map(int, image_shape))
+        self.takes_vectors = len(image_shape) == 1
+        mean, stddev = (0, 1) if self.takes_vectors else (128, 64)
+        self.pixel_mean = np.array(mean if pixel_mean is None else pixel_mean, float)
+        self.pixel_stddev = np.array(stddev if pixel_stddev is None else pixel_stddev, float)
+        if not (self.pixel_stddev > 0).all():
             raise ValueError(f"Expected a positive pixel_stddev. Received: {pixel_stddev}")
-        height, width, channels = image_shape
-        self.image_shape = (height, width, channels)
-        self.pixel_mean, self.pixel_stddev = float(pixel_mean), float(pixel_stddev)
         self.seed = seed
 
     @property
     def networks(self) -> tuple[keras.Model, ...]:
         """As the constructor takes them."""
         return (self.encoder,)
+
+    @property
+    def example_spec(self) -> tf.TensorSpec:
+        """What `encode` takes, under its name in a SavedModel."""
+        dtype, name = (tf.float32, "features") if self.takes_vectors else (tf.uint8, "image")
+        return tf.TensorSpec((None, *self.image_shape), dtype, name)
 
     def _finish_building(self) -> None:
         """A constructor's last step. Checkpoints hold the variables in their order of making."""
@@ -73,23 +86,26 @@ class GroupModel(keras.Model):
         pixels = self._standardised(batch["images"], "groups", "members")
         if "mask" in batch:
             return merge_groups(pixels), tf.cast(batch["mask"], tf.bool)
-        return merge_groups(pixels), tf.ones_like(pixels[:, :, 0, 0, 0], tf.bool)
+        return merge_groups(pixels), tf.ones(tf.shape(pixels)[:2], tf.bool)
 
     def _standardised(self, images: tf.Tensor, *leading_axes: str) -> tf.Tensor:
-        images = tf.convert_to_tensor(images)
+        images, dtype = tf.convert_to_tensor(images), self.example_spec.dtype
         # Floats could be on any scale, and the wrong one would train without complaint.
-        if images.dtype != tf.uint8 or images.shape[len(leading_axes) :] != self.image_shape:
+        if images.dtype != dtype or images.shape[len(leading_axes) :] != self.image_shape:
             expected = ", ".join([*leading_axes, *map(str, self.image_shape)])
             raise ValueError(
-                f"Expected uint8 images of shape ({expected}). "
+                f"Expected {dtype.name} {'vectors' if self.takes_vectors else 'images'} of shape "
+                f"({expected}). "
                 f"Received: {images.dtype.name} of shape {images.shape}"
             )
         return (tf.cast(images, tf.float32) - self.pixel_mean) * (1 / self.pixel_stddev)
 
     def get_config(self) -> dict[str, Any]:
-        shared = ("name", "trainable", "image_shape", "pixel_mean", "pixel_stddev", "seed")
+        shared = ("name", "trainable", "image_shape", "seed")
         return {
             **{name: getattr(self, name) for name in (*shared, *self.OPTIONS)},
+            "pixel_mean": self.pixel_mean.tolist(),
+            "pixel_stddev": self.pixel_stddev.tolist(),
             # Layer by layer rather than by name, so that stored models outlive a change of design.
             "networks": keras.saving.serialize_keras_object(list(self.networks)),
         }

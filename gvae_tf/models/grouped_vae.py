@@ -8,7 +8,7 @@ from gvae_tf.layers import GaussianPosterior, KLDivergence, Sampling, distributi
 from gvae_tf.layers.pooling import GroupPooling
 from gvae_tf.models.autoencoder import Autoencoder, Networks
 from gvae_tf.models.codes import Codes
-from gvae_tf.models.group_model import Groups, split_groups
+from gvae_tf.models.group_model import Groups, Statistic, split_groups
 from gvae_tf.networks.shapes import ImageShape
 
 
@@ -40,8 +40,8 @@ class GroupedVAE(Autoencoder):
         content_dims: int = 16,
         transformation_dims: int = 3,
         networks: Networks = "fast",
-        pixel_mean: float = 128.0,
-        pixel_stddev: float = 64.0,
+        pixel_mean: Statistic | None = None,
+        pixel_stddev: Statistic | None = None,
         reconstruction_weight: float = 1.0,
         content_kl_weight: float = 1.0,
         transformation_kl_weight: float = 1.0,

@@ -10,7 +10,7 @@ from gvae_tf.layers.gaussian import unpack
 from gvae_tf.models.autoencoder import Autoencoder, Networks
 from gvae_tf.models.batch_statistics import spread
 from gvae_tf.models.codes import NestedCodes
-from gvae_tf.models.group_model import Groups, merge_groups, split_groups
+from gvae_tf.models.group_model import Groups, Statistic, merge_groups, split_groups
 from gvae_tf.networks.shapes import ImageShape
 
 NESTED_TRAININGS = ("joint", "detached")
@@ -51,8 +51,8 @@ class NestedVAE(Autoencoder):
         content_dims: int = 16,
         latent_dims: int = 32,
         networks: Networks = "fast",
-        pixel_mean: float = 128.0,
-        pixel_stddev: float = 64.0,
+        pixel_mean: Statistic | None = None,
+        pixel_stddev: Statistic | None = None,
         outer_weight: float = 1.0,
         nested_weight: float = 0.1,
         reconstruction_weight: float = 1.0,

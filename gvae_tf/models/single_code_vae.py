@@ -7,7 +7,7 @@ import tensorflow as tf
 from gvae_tf.layers import GaussianPosterior, KLDivergence, Sampling, distribution
 from gvae_tf.models.autoencoder import Autoencoder, Networks
 from gvae_tf.models.codes import SingleCode
-from gvae_tf.models.group_model import Groups, merge_groups, split_groups
+from gvae_tf.models.group_model import Groups, Statistic, merge_groups, split_groups
 from gvae_tf.networks.shapes import ImageShape
 
 
@@ -33,8 +33,8 @@ class SingleCodeVAE(Autoencoder):
         image_shape: ImageShape = (64, 64, 3),
         content_dims: int = 16,
         networks: Networks = "fast",
-        pixel_mean: float = 128.0,
-        pixel_stddev: float = 64.0,
+        pixel_mean: Statistic | None = None,
+        pixel_stddev: Statistic | None = None,
         reconstruction_weight: float = 1.0,
         content_kl_weight: float = 1.0,
         seed: int | None = None,

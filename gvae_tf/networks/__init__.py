@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import keras
 
-from gvae_tf.networks import conv, fast, paper
+from gvae_tf.networks import conv, dense, fast, paper
+from gvae_tf.networks.shapes import ImageShape
 
 
 class Family(NamedTuple):
@@ -25,7 +26,8 @@ NETWORKS = {
 }
 
 
-def family(name: str) -> Family:
+def family(name: str, image_shape: ImageShape) -> Family:
+    """Vectors get dense networks, whatever the name."""
     if name not in NETWORKS:
         raise ValueError(f"Expected networks in {sorted(NETWORKS)}. Received: {name!r}")
-    return NETWORKS[name]
+    return Family(dense.encoder, dense.decoder) if len(image_shape) == 1 else NETWORKS[name]

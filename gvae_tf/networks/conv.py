@@ -12,6 +12,9 @@ HIDDEN = 128
 # Filters, side and stride.
 CONVOLUTIONS = ((32, 4, 4), (64, 3, 2), (128, 3, 2))
 FIRST_LOG_VARIANCE = -2.0
+# Above this side patches are twice as large, which keeps the weights and the work in bounds.
+LARGE_SIDE = 96
+MOST_FLATTENED_SIDE = 6
 
 
 def encoder(
@@ -28,15 +31,28 @@ def decoder(
     image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
 ) -> keras.Model:
     return patch_decoder(
-        image_shape, content_dims, transformation_dims, HIDDEN, patch_width=256, quiet_start=True
+        image_shape,
+        content_dims,
+        transformation_dims,
+        HIDDEN,
+        patch_width=256,
+        quiet_start=True,
+        patch=_patch(image_shape),
     )
 
 
+def _patch(image_shape: ImageShape) -> int:
+    return 2 * PATCH if max(image_shape[:2]) > LARGE_SIDE else PATCH
+
+
 def _content(images: keras.KerasTensor, dims: int) -> keras.KerasTensor:
-    features = images
-    for filters, side, stride in CONVOLUTIONS:
-        features = layers.Conv2D(filters, side, stride, "same", use_bias=False)(features)
-        features = layers.ReLU()(layers.BatchNormalization(momentum=0.9)(features))
+    (filters, side, stride), *later = CONVOLUTIONS
+    growth = _patch(images.shape[1:]) // PATCH
+    features = _convolved(images, filters * growth, side * growth, stride * growth)
+    for convolution in later:
+        features = _convolved(features, *convolution)
+    while max(features.shape[1:3]) > MOST_FLATTENED_SIDE:
+        features = _convolved(features, *later[-1])
     features = layers.Flatten()(features)
     # One variance for all dimensions halves the largest kernel.
     start = keras.initializers.Constant(FIRST_LOG_VARIANCE)
@@ -44,9 +60,15 @@ def _content(images: keras.KerasTensor, dims: int) -> keras.KerasTensor:
     return layers.Concatenate()([layers.Dense(dims)(features), ops.tile(log_variance, (1, dims))])
 
 
+def _convolved(grid: keras.KerasTensor, filters: int, side: int, stride: int) -> keras.KerasTensor:
+    grid = layers.Conv2D(filters, side, stride, "same", use_bias=False)(grid)
+    return layers.ReLU()(layers.BatchNormalization(momentum=0.9)(grid))
+
+
 def _transformation(images: keras.KerasTensor, dims: int) -> keras.KerasTensor:
     """With no batch statistics to update, it costs nothing where only the content is asked for."""
-    patches = ops.space_to_depth(pad_to_grid(images, PATCH), PATCH)
+    patch = _patch(images.shape[1:])
+    patches = ops.space_to_depth(pad_to_grid(images, patch), patch)
     features = layers.Flatten()(CellDense(32, activation="relu")(patches))
     features = layers.Dense(HIDDEN, activation="relu")(features)
     # Whichever code learns first takes the largest factor, so this starts slow.

@@ -18,6 +18,7 @@ def patch_decoder(
     hidden: int,
     patch_width: int,
     quiet_start: bool = False,
+    patch: int = PATCH,
 ) -> keras.Model:
     """Under `quiet_start` it begins by drawing the mean pixel, and by heeding the content less."""
     content = keras.Input((content_dims,))
@@ -28,14 +29,14 @@ def patch_decoder(
         style = layers.Rescaling(0.3)(style)
     for _ in range(2):
         layout = layers.Dense(hidden, activation="relu")(layout)
-    rows, columns = grid_size(image_shape, PATCH)
+    rows, columns = grid_size(image_shape, patch)
     layout = layers.Dense(rows * columns * LAYOUT_WIDTH, activation="relu")(layout)
     grid = layers.Reshape((rows, columns, LAYOUT_WIDTH))(layout)
     for _ in range(2):
         grid = CellDense(patch_width, activation="relu")(_modulated(grid, style))
     start = "zeros" if quiet_start else "glorot_uniform"
-    patches = CellDense(PATCH * PATCH * image_shape[-1], kernel_initializer=start)(grid)
-    pixels = crop_to(ops.depth_to_space(patches, PATCH), image_shape)
+    patches = CellDense(patch * patch * image_shape[-1], kernel_initializer=start)(grid)
+    pixels = crop_to(ops.depth_to_space(patches, patch), image_shape)
     return keras.Model(codes, pixels, name="decoder")
 
 

@@ -4,7 +4,8 @@ import math
 
 import keras
 
-ImageShape = tuple[int, int, int]
+# `(H, W, C)`, or `(D,)` for vectors.
+ImageShape = tuple[int, ...]
 
 
 def grid_size(image_shape: ImageShape, cell: int) -> tuple[int, int]:

@@ -20,13 +20,14 @@ TERMS = {
     "contrast": ("Contrast between classes", "nats a group"),
     "altered_contrast": ("Contrast in the altered batch", "nats a group"),
     "class_spread": ("Spread within classes, over that between", "times the group's size"),
+    "leak": ("Leak of the class into the transformation", "times the group's size"),
 }
 
 
 def training_curves(history: History) -> Figure:
     points = history.points
     terms = [term for term in TERMS if points and term in points[0].terms]
-    rows = math.ceil((len(terms) + 1) / 2)
+    rows = math.ceil((len(terms) + 1 + bool(history.validations)) / 2)
     figure = Figure(figsize=(10, 2.6 * rows), layout="constrained")
     steps = [point.step for point in points]
     for place, term in enumerate(terms, start=1):
@@ -40,4 +41,11 @@ def training_curves(history: History) -> Figure:
         axes.legend()
     axes.set(title="Effective dimensions", xlabel="step", ylabel="dimensions", ylim=(0, None))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    if looks := history.validations:
+        axes = figure.add_subplot(rows, 2, len(terms) + 2, title="1-shot on validation classes")
+        means, stds = zip(*((look.one_shot.mean, look.one_shot.std) for look in looks), strict=True)
+        axes.errorbar([look.step for look in looks], means, stds, marker=".")
+        axes.axvline(history.kept_step or 0, color="grey", linestyle=":", label="kept")
+        axes.set(xlabel="step", ylabel="% correct")
+        axes.legend()
     return figure

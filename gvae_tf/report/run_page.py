@@ -10,7 +10,8 @@ from gvae_tf.report.code_map import code_map_figure
 from gvae_tf.report.curves import training_curves
 from gvae_tf.report.mosaic import mosaic
 from gvae_tf.report.rendering import render
-from gvae_tf.report.summary import advice, score_rows
+from gvae_tf.report.summary import score_rows
+from gvae_tf.report.verdict import collapse_advice, verdict
 from gvae_tf.report.view_figures import view_figures
 from gvae_tf.results import Results
 from gvae_tf.training.history import History
@@ -29,7 +30,8 @@ def run_page(
         "run.html",
         results=results,
         rows=score_rows(results, rivals),
-        advice=advice(results),
+        advice=collapse_advice(results),
+        verdict=verdict(results),
         code_map=code_map and results.domains and code_map_figure(code_map, results.domains),
         pictures=pictures and {name: mosaic(grid) for name, grid in vars(pictures).items()},
         mixes=MIXES,

@@ -6,6 +6,7 @@ from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.few_shot import Score
 from gvae_tf.report.domain_measures import OUTER_MEAN, measures
 from gvae_tf.report.rendering import MODEL_NAMES
+from gvae_tf.report.verdict import collapse_advice, raw_name, verdict
 from gvae_tf.results import Results
 
 Rows = list[list[str]]
@@ -33,8 +34,8 @@ def _few_shot_rows(runs: Sequence[Results]) -> Rows:
             [MODEL_NAMES[run.model], *(collapsed if run.collapsed else cells(run.few_shot))]
             for run in runs
         ),
-        ["colour histogram", *cells(baselines.histogram)],
-        ["raw pixels", *cells(baselines.pixels)],
+        *([["colour histogram", *cells(baselines.histogram)]] if baselines.histogram else []),
+        [raw_name(runs[0]), *cells(baselines.pixels)],
         ["chance", *(f"{chance:.1f}" for chance in baselines.chance.values())],
     ]
 
@@ -56,26 +57,12 @@ def _domain_rows(study: DomainScores, runs: Sequence[Results]) -> Rows:
     return [*rows, row("raw pixels", study.pixels), row("chance", study.chance)]
 
 
-def advice(results: Results) -> str:
-    """What to try after a collapse."""
-    dims = results.effective_dims
-    if results.model.startswith("contrastive"):
-        weight = "transformation_kl_weight" if dims.transformation == 0 else "class_spread_weight"
-        remedy = f"a lower --{weight}"
-    elif dims.latent == 0:
-        remedy = "a lower --nested_weight, --nested_training=detached"
-    elif dims.transformation is None:
-        remedy = "a lower --content_kl_weight"
-    else:
-        remedy = "fewer --transformation_dims"
-    return f"Train longer, or with {remedy} or another --seed."
-
-
 def summary(results: Results) -> str:
     if results.collapsed:
-        return (
-            f"The run collapsed: {results.collapsed}. Its scores are no result. {advice(results)}"
-        )
+        advice = collapse_advice(results)
+        return f"The run collapsed: {results.collapsed}. Its scores are no result. {advice}"
+    if not results.few_shot:
+        return "\n".join(["There are no scores.", *results.notes])
     scored = f"{results.classes:,} unseen {results.split} classes"
     if results.domains:
         scored = (
@@ -90,4 +77,5 @@ def summary(results: Results) -> str:
     ]
     dims = ", ".join(f"{count} {code}" for code, count in results.effective_dims.by_code().items())
     heading = f"{scored} of {results.dataset}{options}:"
-    return "\n".join([heading, *table, f"Effective dimensions: {dims}.", *results.notes])
+    lines = [heading, *table, verdict(results), f"Effective dimensions: {dims}.", *results.notes]
+    return "\n".join(filter(None, lines))

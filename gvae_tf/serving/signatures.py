@@ -5,14 +5,23 @@ from typing import Any
 import tensorflow as tf
 
 from gvae_tf.models import Autoencoder, GroupModel
+from gvae_tf.serving.picture_bytes import decode_pictures
 
 
 def signatures(model: GroupModel) -> dict[str, Any]:
-    @tf.function(input_signature=[tf.TensorSpec((None, *model.image_shape), tf.uint8, "image")])
+    @tf.function(input_signature=[model.example_spec])
     def encoder(image: tf.Tensor) -> dict[str, tf.Tensor]:
         return model.encode(image)._asdict()
 
+    @tf.function(
+        input_signature=[tf.TensorSpec((None,), tf.string, "image_bytes")], autograph=False
+    )
+    def encoder_bytes(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
+        return encoder(decode_pictures(image_bytes, model.image_shape))
+
     served = {"serving_default": encoder, "encoder": encoder}
+    if not model.takes_vectors and model.image_shape[-1] in (1, 3):
+        served["encoder_bytes"] = encoder_bytes
     return {**served, "decoder": _decoder(model)} if isinstance(model, Autoencoder) else served
 
 
@@ -24,6 +33,6 @@ def _decoder(model: Autoencoder) -> Any:
         ]
     )
     def decoder(*codes: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {"image": model.decode(*codes)}
+        return {model.example_spec.name: model.decode(*codes)}
 
     return decoder

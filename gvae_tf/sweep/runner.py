@@ -71,7 +71,7 @@ def _finished(run: RunDirectory, settings: Settings) -> Results | None:
 def _has_data(settings: Settings, findings: Findings) -> bool:
     if settings.dataset not in findings.skipped:
         try:
-            data.prepared(settings.dataset, settings.data_dir)
+            data.open_dataset(settings.dataset, settings.data_dir, **settings.data_options)
         except UserError as error:
             findings.skipped[settings.dataset] = str(error)
             print(f"Skipping {settings.dataset}: {error}", flush=True)

@@ -22,8 +22,8 @@ def new_model(settings: Settings, data: GroupedImages) -> GroupModel:
     earlier = _earlier_model(RunDirectory(settings.init_from), settings, data)
     model = kind(
         networks=earlier.networks,
-        pixel_mean=earlier.pixel_mean,
-        pixel_stddev=earlier.pixel_stddev,
+        pixel_mean=earlier.pixel_mean.tolist(),
+        pixel_stddev=earlier.pixel_stddev.tolist(),
         **arguments,
     )
     # For the weights outside those two networks.
@@ -47,8 +47,13 @@ def _earlier_model(run: RunDirectory, settings: Settings, data: GroupedImages) -
 
 
 def check_fits(model: GroupModel, data: GroupedImages, run: RunDirectory) -> None:
-    if model.image_shape != data.image_shape:
-        raise UserError(
-            f"{run.path} takes images of shape {model.image_shape}, and this data has "
-            f"{data.image_shape}: choose a run and a --dataset that agree."
-        )
+    if model.image_shape == data.image_shape:
+        return
+    remedy = "choose a run and a --dataset that agree"
+    if not (model.takes_vectors or data.are_vectors):
+        height, width, channels = model.image_shape
+        remedy += f", or for your own data give --image_size={width}x{height} --channels={channels}"
+    raise UserError(
+        f"{run.path} takes examples of shape {model.image_shape}, and this data has "
+        f"{data.image_shape}: {remedy}."
+    )

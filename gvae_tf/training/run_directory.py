@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ class RunDirectory:
         self.keras_model = self.path / "model.keras"
         self.saved_model = self.path / "saved_model"
         self.metrics = self.path / "metrics.json"
+        self.reference_codes = self.path / "reference_codes.npz"
         self.report = self.path / "report.html"
 
     def check_usable(self, settings: Settings) -> None:
@@ -70,7 +72,22 @@ class RunDirectory:
                 f"Another process is using {self.path}: wait for it, or give a new --run_dir."
             ) from error
         with lock:
+            self._clear_leftovers()
             yield
+
+    def _clear_leftovers(self) -> None:
+        """What a killed process was writing."""
+        for pattern in (
+            ".partial-*",
+            "saved_model/.partial-*",
+            "checkpoints/*_temp*",
+            "checkpoints/*.tmp*",
+        ):
+            for path in self.path.glob(pattern):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
 
     def write_manifest(self, manifest: Manifest) -> None:
         write_json(self.manifest, manifest)
@@ -105,9 +122,13 @@ class RunDirectory:
             ) from error
 
     def load_model(self) -> tuple[GroupModel, History]:
-        """The model at the latest checkpoint, and how it got there."""
+        """The latest model, or the best if the run keeps that, and how it got there."""
         model = self.rebuild_model()
-        history = Checkpoints(self.checkpoints, model).restore()
+        checkpoints = Checkpoints(
+            self.checkpoints, model, self.read_manifest().settings.keep == "best"
+        )
+        history = checkpoints.restore()
         if history is None:
             raise UserError(f"{self.checkpoints} holds no checkpoint: put back a copy, or train.")
+        checkpoints.use_best(history)
         return model, history

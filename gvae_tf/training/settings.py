@@ -3,7 +3,8 @@
 import dataclasses
 from typing import Any
 
-from gvae_tf.data import DATASETS
+from gvae_tf import data
+from gvae_tf.errors import UserError
 from gvae_tf.models import MODELS
 
 # What may differ when a run is continued. The data is held by its fingerprint, not by its place.
@@ -38,6 +39,9 @@ class Settings:
     # A run.json may lack these.
     grouping: str = "within_class"
     lookalikes: int = 1
+    window: int | None = None
+    keep: str = "last"
+    refit: bool = False
     training_classes: int | None = None
     optimizer: str = "adam"
     weight_decay: float = 0.0
@@ -57,15 +61,23 @@ class Settings:
     left_out_angle: int | None = None
     white_percent: int | None = None
     faces_per_sex: int | None = None
+    image_size: str | None = None
+    channels: int | None = None
+    group_depth: int | None = None
+    frame_step: int | None = None
+    tfds_name: str | None = None
+    group_feature: str | None = None
+    image_feature: str | None = None
 
     @property
     def name(self) -> str:
         """Of the run's directory, unless the user gives one."""
-        return f"{self.dataset}-{self.model}-{self.seed}"
+        return f"{self.dataset}-{self.model}-{self.seed}" + "-refit" * self.refit
 
     @property
-    def data_options(self) -> dict[str, int]:
-        return {name: getattr(self, name) for name in DATASETS[self.dataset].OPTIONS}
+    def data_options(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in data.OPTIONS[self.dataset]}
+        return {name: value for name, value in values.items() if value is not None}
 
     @property
     def model_options(self) -> dict[str, Any]:
@@ -73,9 +85,26 @@ class Settings:
 
     def without_foreign_options(self) -> "Settings":
         options = {name for model in MODELS.values() for name in model.OPTIONS}
-        options |= {name for dataset in DATASETS.values() for name in dataset.OPTIONS}
+        options |= {name for names in data.OPTIONS.values() for name in names}
         foreign: dict[str, Any] = dict.fromkeys(options - {*self.model_options, *self.data_options})
         return dataclasses.replace(self, **foreign)
+
+    def checked(self) -> "Settings":
+        """Refuses settings that do not go together."""
+        contrastive = self.model.startswith("contrastive")
+        if not (self.steps or self.minutes or 0) > 0 or (self.steps and self.minutes):
+            raise UserError("Give one budget above 0, in minutes or in steps.")
+        if (contrastive or self.model == "nested_vae") and self.group_size < 2:
+            raise UserError(f"{self.model} learns from pairs: give a --group_size of 2 or more.")
+        if contrastive and self.batch_size < 2:
+            raise UserError(f"{self.model} compares groups: give a --batch_size of 2 or more.")
+        if self.model == "contrastive" and not (
+            self.contrast_weight or self.altered_contrast_weight
+        ):
+            raise UserError(
+                "contrastive needs a --contrast_weight or an --altered_contrast_weight."
+            )
+        return self
 
     @property
     def images_a_step(self) -> int:

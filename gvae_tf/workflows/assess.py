@@ -1,31 +1,24 @@
-"""Writes a model's metrics.json and report.html."""
+"""Writes a model's metrics.json and report.html, and the codes that set its threshold."""
 
-import dataclasses
 from collections.abc import Sequence
 
 from gvae_tf.data import GroupedImages
-from gvae_tf.data.builder import DomainBuilder, GroupedBuilder
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.domains import DomainStudy
 from gvae_tf.evaluation.pictures import Pictures, draw_pictures
 from gvae_tf.evaluation.redrawings import Redrawings, draw_redrawings
 from gvae_tf.evaluation.scores import score
+from gvae_tf.evaluation.threshold import ReferenceCodes
 from gvae_tf.files import write_text
-from gvae_tf.models import Codes, ContrastiveGVAE, GroupModel
+from gvae_tf.models import AnyCodes, Codes, ContrastiveGVAE, GroupModel
 from gvae_tf.report.run_page import run_page
 from gvae_tf.results import Results, write_results
 from gvae_tf.training.history import History
 from gvae_tf.training.run_directory import Manifest, RunDirectory
+from gvae_tf.training.settings import Settings
+from gvae_tf.workflows.material import Material, excerpt
 
-
-@dataclasses.dataclass(frozen=True)
-class Material:
-    """The images to assess on. `unseen` is scored; `training` is pictured, and fits the forests."""
-
-    builder: GroupedBuilder
-    split: str
-    training: GroupedImages
-    unseen: GroupedImages
+MOST_FOREST_IMAGES = 20_000
 
 
 def assess(
@@ -36,36 +29,66 @@ def assess(
     output: RunDirectory,
     rivals: Sequence[Results] = (),
 ) -> Results:
-    settings, coder, builder = manifest.settings, Coder(model), material.builder
-    training, unseen = material.training, material.unseen
-    codes = coder.encode(unseen.images)
+    settings, coder, dataset = manifest.settings, Coder(model), material.dataset
+    scored, held_out = material.scored, material.split != "train"
+    codes = coder.encode(scored.images)
     domains, code_map = None, None
-    if isinstance(builder, DomainBuilder):
-        study = DomainStudy(training, unseen)
-        domains = study.scores(coder, builder.FACTOR, builder.DOMAIN)
-        code_map = study.code_map(coder)
+    if dataset.factors and held_out:
+        classes = len(material.training.class_sizes)
+        study = DomainStudy(material.training.excerpt(classes, MOST_FOREST_IMAGES), scored)
+        domains, code_map = study.scores(coder, *dataset.factors), study.code_map(coder)
 
-    images, few = history.step * settings.images_a_step, settings.training_classes
+    images = history.step * settings.images_a_step
     results = Results(
-        **vars(score(coder, unseen, codes)),
+        **vars(score(coder, scored, codes, held_out)),
         model=settings.model,
-        dataset=builder.name,
+        dataset=dataset.name,
         split=material.split,
         trained_on=settings.dataset,
-        notes=builder.notes + ([f"It trained on only {few} classes."] if few else []),
+        notes=dataset.notes + _notes(settings, history, material),
         steps=history.step,
         seconds=history.seconds,
         images_per_second=images / history.seconds if images else 0.0,
         device=manifest.device,
-        data_options=builder.options,
+        data_options=dataset.options,
         domains=domains,
+        kept_step=history.kept_step,
+        scored_fingerprint=scored.fingerprint,
     )
-    pictures: Pictures | Redrawings | None = None
-    if isinstance(codes, Codes):
-        pictures = draw_pictures(coder, training, unseen, codes, isinstance(model, ContrastiveGVAE))
-    elif model.DECODES_FROM:
-        pictures = draw_redrawings(coder, training, unseen, codes)
+    pictures = _pictures(model, coder, material.training, scored, codes)
     write_text(output.report, run_page(results, rivals, pictures, code_map, history, settings))
+    if output.manifest.exists():
+        reference = material.validation or excerpt(scored)
+        split = "validation" if material.validation else material.split
+        content = coder.encode(reference.images).content
+        ReferenceCodes(content, reference.class_ids, split, coder.name).save(output.reference_codes)
     # Last, since it marks the run as finished.
     write_results(output.metrics, results)
     return results
+
+
+def _pictures(
+    model: GroupModel, coder: Coder, training: GroupedImages, scored: GroupedImages, codes: AnyCodes
+) -> Pictures | Redrawings | None:
+    if model.takes_vectors or not model.DECODES_FROM:
+        return None
+    if isinstance(codes, Codes):
+        return draw_pictures(coder, training, scored, codes, isinstance(model, ContrastiveGVAE))
+    return draw_redrawings(coder, training, scored, codes)
+
+
+def _notes(settings: Settings, history: History, material: Material) -> list[str]:
+    notes = []
+    if settings.training_classes:
+        notes.append(f"It trained on only {settings.training_classes} classes.")
+    if history.kept_step not in (None, history.step):
+        notes.append(
+            f"This is the model of step {history.kept_step:,}: later ones did worse on validation."
+        )
+    if material.split == "train":
+        why = "It was refitted" if settings.refit else "The data has few groups, and it trained"
+        notes.append(f"{why} on all classes, so none is left to score it on.")
+    elif settings.init_from or settings.refit:
+        earlier = settings.init_from or "its refit"
+        notes.append(f"Any of these classes that {earlier} trained on are not new to it.")
+    return notes

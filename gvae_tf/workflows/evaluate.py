@@ -3,16 +3,18 @@
 import contextlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from gvae_tf import data
-from gvae_tf.data.builder import GroupedBuilder
-from gvae_tf.data.loading import read, training_splits
+from gvae_tf.data.dataset import Dataset
 from gvae_tf.errors import UserError
+from gvae_tf.models import GroupModel
 from gvae_tf.results import Results, read_results
 from gvae_tf.training.new_model import check_fits
-from gvae_tf.training.run_directory import RunDirectory
-from gvae_tf.workflows.assess import Material, assess
-from gvae_tf.workflows.training_data import training_data
+from gvae_tf.training.run_directory import Manifest, RunDirectory
+from gvae_tf.training.settings import Settings
+from gvae_tf.workflows.assess import assess
+from gvae_tf.workflows.material import Material, other_material, own_material
 
 
 def evaluate(
@@ -22,8 +24,9 @@ def evaluate(
     data_dir: str | None = None,
     eval_split: str | None = None,
     compare_with: Sequence[str | Path] = (),
+    **data_options: Any,
 ) -> Results:
-    """Writes metrics.json and report.html for the run's latest checkpoint.
+    """Writes metrics.json and report.html for the run's model.
 
     What is not given is the run's own. Other data or another split needs an `output_dir`, so that
     the run's own scores stay. `compare_with` are scored runs to show beside this one.
@@ -32,46 +35,62 @@ def evaluate(
     output = RunDirectory(output_dir or run_dir)
     manifest = run.read_manifest()
     settings = manifest.settings
-    dataset, split = dataset or settings.dataset, eval_split or settings.eval_split
+    name, split = dataset or settings.dataset, eval_split or settings.eval_split
     in_place = output.path.resolve() == run.path.resolve()
     if not in_place and output.manifest.exists():
         raise UserError(f"{output.path} holds another run: give a new --output_dir.")
-    if in_place and (dataset, split) != (settings.dataset, settings.eval_split):
+    if in_place and (name, split) != (settings.dataset, settings.eval_split):
         raise UserError(
             "Other data or another split would replace the run's scores: give --output_dir."
         )
-    own_data = dataset == settings.dataset
-    if own_data:
-        builder = data.prepared(dataset, data_dir or settings.data_dir, **settings.data_options)
-    else:
-        builder = data.prepared(dataset, data_dir)
-    rivals = [_rival(RunDirectory(path), builder, split) for path in compare_with]
-    if own_data and split in training_splits(builder, settings.eval_split):
-        raise UserError(
-            f"{run.path} trained on the {split} classes: score it with --eval_split=test."
-        )
-    training = training_data(builder, settings) if own_data else read(builder, ["train"])
-    if in_place and training.fingerprint != manifest.data_fingerprint:
-        raise UserError(f"The data is not what {run.path} was trained on: give --output_dir.")
 
     with run.locked() if in_place else contextlib.nullcontext():
         model, history = run.load_model()
-        check_fits(model, training, run)
-        material = Material(builder, split, training, read(builder, [split]))
+        source = data_dir or (settings.data_dir if name == settings.dataset else None)
+        opened = data.open_dataset(name, source, **_options(name, settings, model, data_options))
+        material = _material(opened, manifest, split)
+        if in_place and opened.fingerprint(material.training) != manifest.data_fingerprint:
+            raise UserError(f"The data is not what {run.path} was trained on: give --output_dir.")
+        check_fits(model, material.training, run)
+        rivals = [_rival(RunDirectory(path), material) for path in compare_with]
         return assess(model, manifest, history, material, output, rivals)
 
 
-def _rival(run: RunDirectory, builder: GroupedBuilder, split: str) -> Results:
-    results, dataset = read_results(run.metrics), builder.name
-    if (results.dataset, results.split) != (dataset, split):
+def _material(dataset: Dataset, manifest: Manifest, split: str) -> Material:
+    if dataset.name != manifest.settings.dataset:
+        return other_material(dataset, split)
+    # Users' data sets share a name, so only their content tells them apart.
+    if dataset.name in data.OWN_DATA:
+        other = other_material(dataset, split)
+        if dataset.fingerprint(other.training) != manifest.data_fingerprint:
+            return other
+    return own_material(dataset, manifest.settings, split)
+
+
+def _options(
+    dataset: str, settings: Settings, model: GroupModel, given: dict[str, Any]
+) -> dict[str, Any]:
+    options = dict(settings.data_options if dataset == settings.dataset else {})
+    if dataset in data.OWN_DATA and not model.takes_vectors:
+        height, width, channels = model.image_shape
+        options.update(image_size=f"{width}x{height}", channels=channels)
+    options.update((name, value) for name, value in given.items() if value is not None)
+    return {name: value for name, value in options.items() if name in data.OPTIONS.get(dataset, ())}
+
+
+def _rival(run: RunDirectory, material: Material) -> Results:
+    results, dataset, split = read_results(run.metrics), material.dataset, material.split
+    if (results.dataset, results.split) != (dataset.name, split):
         raise UserError(
             f"{run.path} was scored on the {results.split} split of {results.dataset}: "
-            f"compare with a run on the {split} split of {dataset}."
+            f"compare with a run on the {split} split of {dataset.name}."
         )
     for name, value in results.data_options.items():
-        if value != builder.options[name]:
+        if value != dataset.options[name]:
             raise UserError(
                 f"{run.path} has --{name}={value}: compare with a run on the same data, "
-                f"--{name}={builder.options[name]}."
+                f"--{name}={dataset.options[name]}."
             )
+    if results.scored_fingerprint not in (None, material.scored.fingerprint):
+        raise UserError(f"{run.path} was scored on other images: compare with a run on these.")
     return results

@@ -8,7 +8,7 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.image_classification import mnist
 
 from gvae_tf import data
-from gvae_tf.data.builder import SPLITS
+from gvae_tf.data.dataset import SPLITS
 from gvae_tf.data.duplicates import has_duplicate
 from gvae_tf.data.rotated_mnist import RotatedMnist
 from gvae_tf.errors import UserError

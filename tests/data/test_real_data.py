@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gvae_tf import data
-from gvae_tf.data.builder import SPLITS
+from gvae_tf.data.dataset import SPLITS
 from gvae_tf.data.lpc_sprites.characters import read_characters, standard_characters
 from gvae_tf.evaluation.baselines import histogram_code, pixel_code
 from gvae_tf.evaluation.domains import DomainStudy

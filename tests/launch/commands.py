@@ -45,7 +45,9 @@ def last_error(capsys):
 def checkpoint_values(run_dir):
     reader = tf.train.load_checkpoint(str(run_dir / "checkpoints"))
     names = sorted(reader.get_variable_to_shape_map())
-    return {n: reader.get_tensor(n) for n in names if n.startswith(("model/", "optimizer/"))}
+    return {
+        n: reader.get_tensor(n) for n in names if n.startswith(("model/", "optimizer/", "best/"))
+    }
 
 
 def at_step(monkeypatch, step, action):

@@ -52,7 +52,7 @@ def test_the_rival_is_scored_and_served_without_a_decoder(tmp_path):
     assert "cannot draw" in page
     assert "told only which training images belong together" in page
     served = tf.saved_model.load(str(tmp_path / "run" / "saved_model" / "1")).signatures
-    assert set(served) == {"encoder", "serving_default"}
+    assert set(served) == {"encoder", "encoder_bytes", "serving_default"}
     assert set(served["encoder"](image=tf.zeros((1, 64, 64, 3), tf.uint8))) == {"content"}
 
 

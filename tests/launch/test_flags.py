@@ -17,7 +17,7 @@ from tests.launch.commands import command, settings
 
 
 def test_flags_offer_what_the_package_has():
-    assert list(train_flags.DATASETS) == list(data.DATASETS)
+    assert list(train_flags.DATASETS) == [*data.DATASETS, *data.OWN_DATA]
     assert list(train_flags.MODELS) == list(models.MODELS)
     assert list(train_flags.GROUPINGS) == list(GROUPINGS)
     assert train_flags.ANGLES == data.rotated_mnist.ANGLES

@@ -4,7 +4,7 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
-from gvae_tf.data.builder import SPLITS
+from gvae_tf.data.dataset import SPLITS
 from gvae_tf.data.table import read_table
 from gvae_tf.errors import UserError
 

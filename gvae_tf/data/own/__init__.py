@@ -1,0 +1,1 @@
+"""Users' own data: folders, CSV files, TFDS data sets and arrays, all prepared into one form."""

@@ -1,0 +1,51 @@
+"""Reads the groups from a CSV file."""
+
+import os
+import unicodedata
+from pathlib import Path
+
+from gvae_tf.data.own.labels import SPLIT_NAMES, Labels, Listing
+from gvae_tf.data.own.names import as_text
+from gvae_tf.data.table import read_table
+from gvae_tf.errors import UserError
+
+
+def list_table(table: str) -> Listing:
+    """In order of path, so that sorting the rows changes nothing."""
+    labelled: dict[str, Labels] = {}
+    spellings: dict[tuple[str, str], str] = {}
+    for line, row in read_table(
+        Path(table), ["path", "group"], ["domain", "view", "split"]
+    ).items():
+        where, written, split = f"{table}, line {line}", row.pop("path"), row.pop("split").lower()
+        if not (written and row["group"]):
+            raise UserError(f"{where}: give both a path and a group, or delete the row.")
+        if split and split not in SPLIT_NAMES:
+            raise UserError(f"{where}: the split {split!r} is not train, validation or test.")
+        names = {column: as_text(" ".join(cell.split())) for column, cell in row.items()}
+        for column, name in names.items():
+            if (first := spellings.setdefault((column, name.casefold()), name)) != name:
+                raise UserError(
+                    f"{where}: the {column} {name!r} is spelled {first!r} above: "
+                    "spell them alike, or make them differ in more than letter case."
+                )
+        labels = Labels(**names, split=SPLIT_NAMES.get(split, ""))
+        if labelled.setdefault(_find(os.path.dirname(table), written), labels) != labels:
+            raise UserError(f"{where}: {written} is listed above with other labels: keep one row.")
+    paths = sorted(labelled, key=as_text)
+    if not paths:
+        raise UserError(f"{table} has no row below its header: list the pictures there.")
+    if not any(map(os.path.isfile, paths)):
+        raise UserError(
+            f"No file of {table} exists, such as {as_text(paths[0])}: "
+            "write each path in full, or from the folder of the CSV file."
+        )
+    return Listing(paths, [labelled[path] for path in paths], [])
+
+
+def _find(folder: str, written: str) -> str:
+    """Whichever way the system that wrote the path spells folders and accents."""
+    slashed = os.path.expanduser(written.replace("\\", "/"))
+    spellings = (written, slashed, *(unicodedata.normalize(f, slashed) for f in ("NFC", "NFD")))
+    paths = [os.path.normpath(os.path.join(folder, spelling)) for spelling in spellings]
+    return next(filter(os.path.exists, paths), paths[0])

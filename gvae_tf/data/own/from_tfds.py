@@ -1,0 +1,84 @@
+"""Any data set of tensorflow-datasets, grouped by one of its features."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import tensorflow_datasets as tfds
+
+from gvae_tf.data.loading import prepare
+from gvae_tf.data.own.collection import Collection
+from gvae_tf.data.own.from_arrays import group_name
+from gvae_tf.data.own.labels import Labels
+from gvae_tf.data.own.store import Examples, cached_store, write_store
+from gvae_tf.data.pixel_values import as_rgb
+from gvae_tf.data.progress import progress_bar
+from gvae_tf.data.resize import fit_one, height_and_width
+from gvae_tf.errors import UserError
+
+# With a namespace, TFDS would fetch and run a stranger's code.
+NAME = re.compile(r"\w+(/[\w.+-]+)?(:[\d.*]+)?")
+
+
+def from_tfds(
+    data_dir: str | os.PathLike[str] | None,
+    tfds_name: str | None = None,
+    group_feature: str | None = None,
+    image_feature: str | None = None,
+    image_size: str | int = 64,
+    channels: int | None = None,
+) -> Collection:
+    """Its splits are pooled, since they share their classes. `data_dir` has any manual download."""
+    if not NAME.fullmatch(tfds_name or ""):
+        raise UserError("Give --tfds_name a data set of TFDS's catalogue, such as omniglot.")
+    try:
+        builder = tfds.builder(tfds_name, try_gcs=False)
+    except (tfds.core.DatasetNotFoundError, ValueError, AssertionError) as error:
+        raise UserError(f"TFDS has no data set {tfds_name}: check --tfds_name.") from error
+    features = _leaves(builder.info.features)
+    pictures = {n: f for n, f in features.items() if isinstance(f, tfds.features.Image)}
+    scalars = {n: f for n, f in features.items() if f.shape == ()}
+    image = _chosen(pictures, image_feature, "image_feature", tfds_name)
+    group = _chosen(scalars, group_feature, "group_feature", tfds_name)
+    try:
+        prepare(builder, data_dir)
+    except (tfds.download.DownloadError, AssertionError, OSError) as error:
+        cause = " ".join(str(error).split())[:300]
+        raise UserError(f"TFDS could not prepare {tfds_name}: {cause}") from error
+    size = height_and_width(image_size)
+
+    def examples() -> Examples:
+        print(f"Preparing {tfds_name}, once.", file=sys.stderr, flush=True)
+        reading = tfds.ReadConfig(try_autocache=False, interleave_cycle_length=1)
+        records = builder.as_dataset(split="all", read_config=reading)
+        for record in progress_bar(records.as_numpy_iterator(), total=len(records)):
+            values = _leaves(record)
+            # TFDS marks a withheld label so.
+            if isinstance(scalars[group], tfds.features.ClassLabel) and values[group] < 0:
+                continue
+            yield fit_one(as_rgb(values[image], image), *size), Labels(group_name(values[group]))
+
+    state = str(Path(builder.data_dir, "dataset_info.json").stat().st_mtime_ns)
+    source = str(builder.data_dir), image, group, size
+    store = cached_store(source, state, lambda folder: write_store(folder, examples()))
+    return Collection("tfds", store, channels)
+
+
+def _leaves(tree: Any, prefix: str = "") -> dict[str, Any]:
+    """Nested features by their paths, as in `factors/shape`."""
+    leaves: dict[str, Any] = {}
+    for name, branch in tree.items():
+        nested = isinstance(branch, dict | tfds.features.FeaturesDict)
+        leaves |= _leaves(branch, f"{prefix}{name}/") if nested else {prefix + name: branch}
+    return leaves
+
+
+def _chosen(fitting: dict[str, Any], name: str | None, flag: str, dataset: str | None) -> str:
+    if name is None and len(fitting) == 1:
+        return next(iter(fitting))
+    if name is None or name not in fitting:
+        choices = ", ".join(sorted(fitting)) or "none that fits"
+        raise UserError(f"Give --{flag} one of the features of {dataset}: it has {choices}.")
+    return name

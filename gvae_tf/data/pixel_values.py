@@ -1,0 +1,43 @@
+"""Brings pixel values of any type to 8-bit RGB."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gvae_tf.data.resize import over_grey
+from gvae_tf.errors import UserError
+
+# Resampling leaves floats a little outside their range.
+SLACK = 0.5 / 255
+
+
+def as_bytes(values: NDArray[Any], what: str) -> NDArray[np.uint8]:
+    """uint16 spans 0..65535, floats and bools 0..1, and other integers 0..255."""
+    if values.dtype == np.uint8:
+        return values
+    if (values.dtype.kind, values.itemsize) == ("u", 2):
+        # The high byte, as the PNG decoders take it.
+        return (values >> 8).astype(np.uint8)
+    if values.dtype.kind not in "buif":
+        raise UserError(f"{what} holds {values.dtype} in place of numbers: give uint8 pixels.")
+    if not np.isfinite(values).all():
+        raise UserError(f"{what} holds NaN or infinity: replace those pixels.")
+    low, high = float(values.min()), float(values.max())
+    white = 1 if values.dtype.kind in "bf" else 255
+    if low < -SLACK or high > white + SLACK:
+        raise UserError(
+            f"{what} has {values.dtype.name} pixels from {low:g} to {high:g}: "
+            "give uint8 from 0 to 255, or floats from 0 to 1."
+        )
+    return np.round(values.astype(np.float32) * (255 / white)).clip(0, 255).astype(np.uint8)
+
+
+def as_rgb(image: NDArray[Any], what: str) -> NDArray[np.uint8]:
+    """`[H, W, 3]` from `[H, W]`, or from `[H, W, C]` of grey or RGB with or without alpha."""
+    if image.ndim not in (2, 3) or not image.size or np.atleast_3d(image).shape[2] > 4:
+        raise UserError(f"{what} has the shape {image.shape}: give [H, W] or [H, W, 1 to 4].")
+    pixels = np.atleast_3d(as_bytes(image, what))
+    if pixels.shape[2] in (2, 4):
+        pixels = over_grey(pixels.astype(np.uint16)).astype(np.uint8)
+    return pixels if pixels.shape[2] == 3 else np.repeat(pixels, 3, axis=2)

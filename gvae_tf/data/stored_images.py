@@ -1,0 +1,71 @@
+"""Images that stay on disk, so that data may be larger than memory."""
+
+import copy
+import math
+import threading
+import weakref
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gvae_tf.data.resize import to_grey
+from gvae_tf.errors import UserError
+
+
+class StoredImages:
+    """The rows of a file of raw images, or vectors. Indexing its first axis gives an array.
+
+    Rows are read rather than mapped, since mapped pages would count as the process's memory.
+    """
+
+    def __init__(self, path: Path, shape: tuple[int, ...], dtype: str, as_grey: bool) -> None:
+        self.dtype = np.dtype(dtype)
+        self._path, self._row_shape, self._as_grey = path, shape[1:], as_grey
+        self._rows = np.arange(shape[0])
+        self._file = _SharedFile(path)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        *sides, last = self._row_shape
+        return (len(self), *sides, 1 if self._as_grey else last)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def subset(self, chosen: NDArray[Any]) -> "StoredImages":
+        """Like indexing, but nothing is read."""
+        part = copy.copy(self)
+        part._rows = self._rows[chosen]
+        return part
+
+    def __getitem__(self, key: Any) -> NDArray[Any]:
+        rows = self._rows[key]
+        values = np.empty((rows.size, math.prod(self._row_shape)), self.dtype)
+        for row, place in zip(rows.ravel().tolist(), values, strict=True):
+            if self._file.read_into(place, row * place.nbytes) != place.nbytes:
+                raise UserError(f"{self._path.parent} is damaged: delete it and run again.")
+        images = values.reshape(*rows.shape, *self._row_shape)
+        return to_grey(images.astype(np.int32)).astype(np.uint8) if self._as_grey else images
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        starts = range(0, len(self), 256)
+        return np.concatenate([self[start : start + 256] for start in starts], dtype=dtype)
+
+
+class _SharedFile:
+    """Stays open, so that a run goes on if its data is prepared anew meanwhile."""
+
+    def __init__(self, path: Path) -> None:
+        self._file, self._lock = path.open("rb", buffering=0), threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def read_into(self, place: NDArray[Any], offset: int) -> int | None:
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.readinto(place.data)

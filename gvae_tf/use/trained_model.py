@@ -1,0 +1,117 @@
+"""A run's model, for files and arrays."""
+
+import itertools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gvae_tf.data.own.from_arrays import group_name, rows_of
+from gvae_tf.errors import UserError
+from gvae_tf.evaluation import pictures
+from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
+from gvae_tf.evaluation.pictures import Grid
+from gvae_tf.evaluation.threshold import ReferenceCodes
+from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.use import projector
+from gvae_tf.use.embedding import Embedding
+from gvae_tf.use.gallery import Gallery, gallery_size, list_gallery
+from gvae_tf.use.inputs import Inputs
+
+MOST_DRAWN_BYTES = 2**29
+
+
+class TrainedModel:
+    """A `source` is a picture, a video, a folder, a list of paths, or an array or list of examples.
+    All are resized as in training.
+
+    Attributes:
+        model: the Keras model.
+        name: a digest of its weights.
+    """
+
+    def __init__(self, run_dir: str | os.PathLike[str]) -> None:
+        self._run = RunDirectory(os.fspath(run_dir))
+        self.model, _ = self._run.load_model()
+        self.coder = Coder(self.model)
+        self.name = self.coder.name
+
+    def inputs(self, source: Any, frame_step: int = 1) -> Inputs:
+        if isinstance(source, Inputs):
+            return source
+        return Inputs(source, self.model.image_shape, frame_step)
+
+    def embed(self, source: Any, projector_dir: str | os.PathLike[str] | None = None) -> Embedding:
+        """The codes. With a `projector_dir`, it also writes them there for TensorBoard."""
+        inputs, thumbnails = self.inputs(source), []
+
+        def keep_thumbnail(_: int, image: NDArray[Any]) -> None:
+            thumbnails.append(projector.thumbnail(image))
+            if max(len(thumbnails), len(inputs.paths)) > projector.MOST_POINTS:
+                raise UserError(
+                    f"The projector shows {projector.MOST_POINTS:,} images at most: give fewer."
+                )
+
+        if projector_dir is None:
+            return self._embed(inputs, lambda *_: None)
+        if self.model.takes_vectors:
+            raise UserError("The projector's files are for images: leave out projector_dir.")
+        embedding = self._embed(inputs, keep_thumbnail)
+        projector.write_projector(Path(projector_dir), embedding, thumbnails)
+        return embedding
+
+    def gallery(self, source: Any, names: Any = None, threshold: float | None = None) -> Gallery:
+        """Of a folder with a folder or a picture for each name, or of a CSV file of path and group;
+        or of examples with their `names`. The threshold is fitted to the gallery's size."""
+        if names is None:
+            source, names = list_gallery(source)
+        inputs, indices = self.inputs(source), []
+        names = [group_name(name) for name in rows_of(names)]
+        if len(names) != (count := len(inputs.paths or source)):
+            raise UserError(
+                f"There are {count:,} examples but {len(names):,} names: give one each."
+            )
+        known = self._embed(inputs, lambda index, _: indices.append(index))
+        names = [names[index] for index in indices]
+        if threshold is not None:
+            return Gallery(known, names, threshold, None)
+        reference = ReferenceCodes.load(self._run.reference_codes, self.name)
+        return Gallery(known, names, reference.threshold(*gallery_size(names)), reference.split)
+
+    def swap(self, contents: Any, transformations: Any) -> Grid:
+        """A column for each of `contents`, and a row for each of `transformations`."""
+        columns, rows = self._to_draw(contents), self._to_draw(transformations)
+        if len(columns) * rows.nbytes > MOST_DRAWN_BYTES:
+            raise UserError(f"{len(columns):,} by {len(rows):,} swaps are too many: give fewer.")
+        return pictures.swaps(self.coder, columns, rows)
+
+    def interpolate(self, contents: Any, transformations: Any) -> Grid:
+        """From the first of two `contents` to the second and beyond both, by column."""
+        ends = self._to_draw(contents)
+        if len(ends) != 2:
+            raise UserError(f"An interpolation needs two contents, not {len(ends):,}: give two.")
+        return pictures.interpolations(self.coder, ends[0], ends[1], self._to_draw(transformations))
+
+    def check_swaps(self) -> None:
+        if "transformation" not in self.model.DECODES_FROM:
+            raise UserError(
+                f"{self._run.path} has no transformation to swap: train --model=contrastive_gvae."
+            )
+
+    def _to_draw(self, source: Any) -> NDArray[Any]:
+        self.check_swaps()
+        return np.stack([values for _, _, values in self.inputs(source)])
+
+    def _embed(self, inputs: Inputs, each: Callable[[int, NDArray[Any]], None]) -> Embedding:
+        paths, parts, examples = [], [], iter(inputs)
+        while batch := list(itertools.islice(examples, BATCH_SIZE)):
+            for path, index, values in batch:
+                paths.append(path)
+                each(index, values)
+            codes = self.coder.encode(np.stack([values for _, _, values in batch]))._asdict()
+            parts.append({name: code for name, code in codes.items() if "stddev" not in name})
+        means = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return Embedding(paths, means, self.name, inputs.unreadable)

@@ -1,0 +1,73 @@
+"""Names pictures by a gallery of a few known pictures for each name."""
+
+import functools
+import sys
+from pathlib import Path
+
+from absl import flags
+
+from launch.command import run_command
+from launch.flag_types import define, number, output_file
+from launch.train_flags import FRAME_STEP
+from launch.user_files import INPUT, check_output, report_unreadable, run_flag
+
+ORIGINS = {
+    None: "as given",
+    "validation": "fitted on the run's validation classes",
+    "test": "fitted on the run's test classes",
+    "train": "fitted on classes that the run trained on, so it is rough",
+}
+
+
+def identify_flags() -> flags.FlagValues:
+    values = flags.FlagValues()
+    flag = functools.partial(define, values)
+    run_flag(values)
+    flag(
+        "gallery",
+        INPUT,
+        None,
+        "A folder with a folder or a picture for each name, or a CSV file of path and group.",
+        required=True,
+    )
+    flag("input", INPUT, None, "A picture, a video, or a folder of them.", required=True)
+    flag("output", output_file(".csv"), None, "A CSV file for the answers. Else they are printed.")
+    flag(
+        "threshold",
+        number(lambda value: -1 <= value <= 1, "a number from -1 to 1"),
+        None,
+        "A lower score is unknown; -1 names all. Default: fitted on validation classes.",
+    )
+    flag("frame_step", FRAME_STEP, 1, "Of a video in --input, takes every so many frames.")
+    return values
+
+
+def main(values: flags.FlagValues) -> None:
+    from gvae_tf.data.own.names import as_text, counted
+    from gvae_tf.use import TrainedModel
+    from gvae_tf.use.gallery import UNKNOWN, save_answers
+
+    model = TrainedModel(values.run_dir)
+    inputs = model.inputs(values.input, values.frame_step)
+    if values.output:
+        check_output(values.output, [*inputs.paths, values.gallery], b"path,name,score,nearest")
+    gallery = model.gallery(values.gallery, threshold=values.threshold)
+    queries = model.embed(inputs)
+    answers = gallery.identify(queries)
+    report_unreadable(gallery.known.unreadable + queries.unreadable)
+    if values.output:
+        save_answers(Path(values.output), answers)
+    else:
+        for answer in answers:
+            name = answer.name or f"{UNKNOWN} (nearest: {answer.nearest})"
+            print(f"{as_text(answer.path)}\t{name}\t{answer.score:.3f}")
+    print(
+        f"{counted(len(answers), 'image')}, {sum(a.name is None for a in answers):,} unknown, "
+        f"against {counted(len(set(gallery.names)), 'name')}. "
+        f"The threshold is {gallery.threshold:.3f}, {ORIGINS[gallery.fitted_on]}.",
+        file=sys.stderr,
+    )
+
+
+if __name__ == "__main__":
+    run_command(__doc__, identify_flags(), main)

@@ -1,0 +1,42 @@
+"""Users' files, made up."""
+
+import av
+import numpy as np
+from PIL import Image
+
+
+def picture(seed=0, size=(24, 16)):
+    """Smooth, so that lossy formats keep it."""
+    corners = np.random.default_rng(seed).integers(256, size=(2, 3, 3), dtype=np.uint8)
+    return Image.fromarray(corners).resize(size, Image.Resampling.BICUBIC)
+
+
+def save(path, image=None, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (image or picture(list(path.name.encode(errors="replace")))).save(path, **options)
+    return path
+
+
+def groups(folder, sizes, prefix="group"):
+    for group, size in enumerate(sizes):
+        for member in range(size):
+            save(folder / f"{prefix}{group}" / f"{member}.png", picture([group, member]))
+    return folder
+
+
+def video(path, frames, rotation=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("mpeg4", 25)
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.bit_rate = 10**7
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        container.mux(stream.encode())
+    return path
+
+
+def fading(count):
+    return [np.full((16, 32, 3), 10 * number, np.uint8) for number in range(count)]

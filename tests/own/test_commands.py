@@ -1,0 +1,201 @@
+"""A shop's catalogue, from the folder to codes, names and swaps."""
+
+import csv
+import json
+import shutil
+import signal
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from google.protobuf import text_format
+from PIL import Image
+from tensorboard.plugins import projector
+
+from gvae_tf import data
+from gvae_tf.report.verdict import verdict
+from gvae_tf.results import read_results
+from gvae_tf.training import loop
+from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.use import TrainedModel
+from tests.launch.commands import at_step, checkpoint_values, command, last_error
+from tests.own.files import fading, picture, save, video
+
+SHORT = ("--flagfile=folder.flags", "--image_size=16", "--steps=60", "--content_dims=16")
+
+
+def photograph(product, number):
+    """A product is a pattern, under a cast of colour that is far stronger."""
+    cast = np.random.default_rng([product, number]).uniform(0, 170, 3)
+    return Image.fromarray(np.uint8(np.asarray(picture(product)) / 3 + cast))
+
+
+def train(photos, run_dir, *arguments):
+    return command(
+        "launch.train", *SHORT, f"--data_dir={photos}", f"--run_dir={run_dir}", *arguments
+    )
+
+
+def rows(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    for product in range(80):
+        for number in range(1 + product % 5):
+            save(folder / f"item{product}" / f"{number}.png", photograph(product, number))
+    (folder / "item3" / "<script>.jpg").write_text("no picture")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def run(photos, tmp_path_factory):
+    run_dir = tmp_path_factory.mktemp("runs") / "shop"
+    assert train(photos, run_dir) == 0
+    return run_dir
+
+
+def test_the_report_has_the_scores_that_small_groups_allow(run):
+    results, page = read_results(run / "metrics.json"), (run / "report.html").read_text()
+    assert (results.split, list(results.few_shot)) == ("test", [1])
+    assert results.few_shot[1].mean > results.baselines.pixels[1].mean + 20
+    assert "The model beats raw pixels" in page
+    assert "1 file could not be read: item3/&lt;script&gt;.jpg" in page
+    results.few_shot[1] = results.baselines.pixels[1]
+    assert "does not beat raw pixels" in verdict(results)
+    assert "more --minutes" in verdict(results)
+
+
+def test_embed_agrees_with_training_python_and_the_saved_model(run, photos, tmp_path, capsys):
+    embed = "launch.embed", f"--run_dir={run}", f"--input={photos}"
+    assert command(*embed, f"--output={tmp_path / 'a.npz'}", f"--projector_dir={tmp_path}") == 0
+    assert "could not be read" in capsys.readouterr().err
+    assert command(*embed, f"--output={tmp_path / 'a.csv'}") == 0
+    stored, table, model = np.load(tmp_path / "a.npz"), rows(tmp_path / "a.csv"), TrainedModel(run)
+    assert [row["path"] for row in table] == stored["path"].tolist()
+    np.testing.assert_allclose(
+        [float(r["transformation_15"]) for r in table], stored["transformation"][:, 15], rtol=1e-6
+    )
+    assert json.loads((tmp_path / "a.model.json").read_text()) == {"model": stored["model"]}
+
+    dataset = data.open_dataset("folder", photos, image_size=16)
+    trained = dataset.read(["train"])
+    paths = sorted((photos / trained.class_names[0]).glob("*.png"))
+    expected = stored["content"][np.isin(stored["path"], list(map(str, paths)))]
+    served = tf.saved_model.load(str(run / "saved_model" / "1")).signatures["encoder_bytes"]
+    for codes in (
+        model.coder.encode(trained.images[: len(paths)]).content,
+        model.embed([np.asarray(Image.open(path)) for path in paths]).content,
+        served(image_bytes=[path.read_bytes() for path in paths])["content"],
+    ):
+        np.testing.assert_allclose(codes, expected, atol=1e-4)
+
+    text = (tmp_path / "projector_config.pbtxt").read_text()
+    first = text_format.Parse(text, projector.ProjectorConfig()).embeddings[0]
+    np.testing.assert_allclose(
+        np.loadtxt(tmp_path / first.tensor_path), stored["content"], rtol=1e-6
+    )
+    assert len((tmp_path / first.metadata_path).read_text().splitlines()) == 1 + len(table)
+
+
+def test_identify_names_new_products_and_knows_strangers(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for product in range(100, 120):
+        save(tmp_path / "new" / f"{product}.png", photograph(product, 9))
+        for number in range(2 * (product < 110)):
+            save(tmp_path / "known" / f"={product}" / f"{number}.jpg", photograph(product, number))
+    identify = "launch.identify", f"--run_dir={run}", "--gallery=known", "--output=answers.csv"
+    assert command(*identify, "--input=new") == 0
+    names = [row["name"] for row in rows(tmp_path / "answers.csv")]
+    assert sum(name == f"'={100 + place}" for place, name in enumerate(names[:10])) >= 7
+    assert names[10:].count("unknown") >= 7
+
+    save(tmp_path / "=1+1.png", photograph(119, 0))
+    assert command(*identify, "--input==1+1.png", "--threshold=-1") == 0
+    (row,) = rows(tmp_path / "answers.csv")
+    assert (row["path"], row["name"]) == ("./=1+1.png", row["nearest"])
+
+
+def test_swap_draws_matrices_and_animations(run, photos, tmp_path):
+    clip = video(tmp_path / "clip.mp4", fading(5))
+    two = f"--content={photos / 'item4' / '0.png'},{photos / 'item9' / '0.png'}"
+    for name, arguments, frames in (
+        ("matrix.png", [f"--content={photos}"], 1),
+        ("between.png", [two, "--interpolate"], 1),
+        ("morph.gif", [two, "--interpolate"], 16),
+        ("film.gif", [two, f"--transformation={clip}"], 5),
+    ):
+        assert (
+            command("launch.swap", f"--run_dir={run}", f"--output={tmp_path / name}", *arguments)
+            == 0
+        )
+        assert Image.open(tmp_path / name).n_frames == frames
+    model = TrainedModel(run)
+    cells = model.swap([photograph(4, 0), photograph(9, 0)], [photograph(14, 1)]).cells
+    content = model.embed([photograph(9, 0)]).content
+    drawn = model.model.decode(content, model.embed([photograph(14, 1)]).transformation)
+    np.testing.assert_allclose(np.int32(cells[0, 1]), drawn[0], atol=1)
+
+
+def test_no_command_writes_over_a_users_file(run, photos, tmp_path, capsys):
+    (tmp_path / "mine.csv").write_text("path,group\n")
+    assert command(
+        "launch.embed", f"--run_dir={run}", f"--input={photos}", f"--output={tmp_path / 'mine.csv'}"
+    )
+    assert "would destroy" in last_error(capsys)
+    mine = save(tmp_path / "mine.png")
+    assert command("launch.swap", f"--run_dir={run}", f"--content={tmp_path}", f"--output={mine}")
+    assert "would destroy" in last_error(capsys)
+
+
+def test_a_stopped_run_resumes_exactly_and_refuses_a_changed_folder(run, photos, tmp_path, capsys):
+    moved, again = shutil.copytree(photos, tmp_path / "moved"), tmp_path / "run"
+    with pytest.MonkeyPatch.context() as patch:
+        at_step(patch, 32, lambda: signal.raise_signal(signal.SIGINT))
+        assert train(moved, again) == 130
+    (again / "saved_model" / ".partial-killed").mkdir(parents=True)
+    assert train(moved, again) == 0
+    np.testing.assert_equal(checkpoint_values(again), checkpoint_values(run))
+    assert not list(again.rglob(".partial*"))
+
+    save(moved / "item4" / "new.png")
+    assert train(moved, again, "--steps=70") == 1
+    assert f"--init_from={again}" in last_error(capsys)
+    evaluate = "launch.evaluate", f"--run_dir={run}", f"--data_dir={moved}"
+    assert command(*evaluate) == 1
+    assert command(*evaluate, f"--output_dir={tmp_path / 'scores'}") == 0
+
+
+def test_the_best_weights_are_the_ones_that_are_used(photos, tmp_path, monkeypatch):
+    real, kept = loop.is_best_so_far, []
+
+    def only_the_second(history, content, class_ids):
+        real(history, content, class_ids)
+        kept.append(content)
+        return len(kept) == 2
+
+    monkeypatch.setattr(loop, "is_best_so_far", only_the_second)
+    assert train(photos, tmp_path, "--steps=20") == 0
+    assert (len(kept), read_results(tmp_path / "metrics.json").kept_step) == (10, 4)
+    images = np.array(data.load("folder", "validation", photos, image_size=16).images)
+    served = tf.saved_model.load(str(tmp_path / "saved_model" / "1")).signatures["encoder"]
+    for codes in (
+        RunDirectory(tmp_path).load_model()[0].encode(images).content,
+        keras.models.load_model(tmp_path / "model.keras").encode(images).content,
+        served(image=images)["content"],
+    ):
+        np.testing.assert_allclose(codes, kept[1], atol=1e-4)
+
+
+def test_refit_trains_on_all_groups_and_claims_no_score(photos, tmp_path, capsys):
+    assert train(photos, tmp_path, "--refit", "--steps=5") == 0
+    assert "on 80 classes" in capsys.readouterr().out
+    assert read_results(tmp_path / "metrics.json").few_shot == {}
+    assert "none is left to score it on" in (tmp_path / "report.html").read_text()
+    assert TrainedModel(tmp_path).gallery(photos).fitted_on == "train"
+    assert command("launch.evaluate", f"--run_dir={tmp_path}") == 0
+    assert read_results(tmp_path / "metrics.json").few_shot == {}

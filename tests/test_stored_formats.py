@@ -13,6 +13,7 @@ import tensorflow_datasets as tfds
 from gvae_tf import data
 from gvae_tf.results import read_results
 from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.use import TrainedModel
 from tests.launch.commands import command
 
 GOLDENS = sorted((Path(__file__).parent / "goldens").glob("*.tar.xz"))
@@ -40,6 +41,14 @@ def test_every_form_of_the_model_gives_the_same_codes_and_pictures(golden):
     served = tf.saved_model.load(str(run.saved_model / "1"))
     content = served.signatures["encoder"](image=expected["images"])["content"]
     np.testing.assert_allclose(content, codes.content, atol=1e-4)
+
+
+def test_its_reference_codes_still_set_a_threshold(golden):
+    run, expected = golden
+    if not run.reference_codes.exists():
+        assert command("launch.evaluate", f"--run_dir={run.path}") == 0
+    gallery = TrainedModel(run.path).gallery(expected["images"][:2], names=["a", "b"])
+    assert -1 < gallery.threshold <= 1
 
 
 def test_the_run_goes_on_with_the_batches_that_it_would_have_had(golden, capsys):

@@ -35,7 +35,7 @@ def group_batches(
     consecutive images of its class.
 
     A batch is a dict of `images`, uint8 `[batch_size, group_size, H, W, C]`; `mask`, false where a
-    small class is padded with repeats; and `class_id`, `[batch_size]`.
+    small class is padded with repeats; and `class_id` and `class_size`, `[batch_size]`.
     """
     if grouping not in GROUPINGS:
         raise ValueError(f"Expected a grouping in {sorted(GROUPINGS)}. Received: {grouping!r}")
@@ -49,7 +49,12 @@ def group_batches(
         )
         class_ids = classes(draws[0])
         indices, mask = members(class_ids, draws[1:])
-        return {"images": fetch(indices), "mask": mask, "class_id": class_ids}
+        return {
+            "images": fetch(indices),
+            "mask": mask,
+            "class_id": class_ids,
+            "class_size": tf.gather(data.class_sizes, class_ids),
+        }
 
     # There is nothing to tune, and ending an iterator waits up to a minute for the tuner to wake.
     options = tf.data.Options()

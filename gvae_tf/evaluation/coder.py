@@ -16,7 +16,7 @@ BATCH_SIZE = 128
 
 class Coder:
     def __init__(self, model: GroupModel) -> None:
-        self._model = model
+        self.model = model
         self._encode = tf.function(model.encode, input_signature=[model.example_spec])
         if isinstance(model, Autoencoder):
             codes = [tf.TensorSpec((None, n)) for n in model.decoder_dims().values()]
@@ -26,7 +26,7 @@ class Coder:
     @property
     def name(self) -> str:
         """A digest of the weights, which tells whether two sets of codes can be compared."""
-        weights = b"".join(weight.tobytes() for weight in self._model.get_weights())
+        weights = b"".join(weight.tobytes() for weight in self.model.get_weights())
         return hashlib.sha256(weights).hexdigest()[:16]
 
     def encode(self, images: Any) -> Any:
@@ -43,7 +43,7 @@ class Coder:
 
     def expected_partner(self, content: NDArray[Any]) -> NDArray[Any]:
         """The latent that a NestedVAE predicts for the other image of a pair."""
-        return _in_batches(self._model.nested.decode, content)
+        return _in_batches(self.model.nested.decode, content)
 
 
 def _broadcast(function: Callable[..., Any], *codes: NDArray[Any]) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from gvae_tf.evaluation.few_shot import Score, few_shot
 from gvae_tf.evaluation.health import FEWEST_CONTENT_DIMS, EffectiveDims, collapse, effective_dims
 from gvae_tf.evaluation.swap_error import swap_error
 from gvae_tf.evaluation.views import ViewAnalysis, analyse_views
-from gvae_tf.models import AnyCodes, Codes
+from gvae_tf.models import AnyCodes, Codes, ContentCode, ContrastiveGVAE
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,9 +52,11 @@ def score(coder: Coder, data: GroupedImages, codes: AnyCodes, held_out: bool = T
         leak = few_shot(codes.transformation, data.class_ids, shots=[1])
         swaps = swap_error(coder, data, codes)
         by_view = analyse_views(coder, data, codes, trials[1]) if trials else None
+    # A contrastive content is learnt, and of use, whatever becomes of the transformation.
+    vital = ContentCode(codes.content) if isinstance(coder.model, ContrastiveGVAE) else codes
     return Scores(
         # Data with domains has few classes, and a factor such as sex needs one dimension.
-        collapsed=collapse(codes, FEWEST_CONTENT_DIMS if data.domains is None else 1),
+        collapsed=collapse(vital, FEWEST_CONTENT_DIMS if data.domains is None else 1),
         few_shot={shots: trials[shots].score for shots in trials},
         baselines=_baselines(data) if held_out else Baselines({}, {}, {}),
         leak=leak[1].score if leak else None,

@@ -18,6 +18,8 @@ from gvae_tf.networks.shapes import ImageShape
 # The likelihood counts an image of any size as this many pixel values, so that one set of weights
 # fits all sizes. Counted in full, it pays the transformation to carry the content too.
 VALUES_COUNTED = 784
+# Smaller classes differ in their transformations by chance, and hiding that would ruin the code.
+SMALLEST_LEAK_CLASS = 24
 
 
 @keras.saving.register_keras_serializable("gvae_tf")
@@ -31,7 +33,8 @@ class ContrastiveGVAE(GVAE):
         contrast_weight, altered_contrast_weight: of `layers.Contrast` on the batch, and on its
             altered copy.
         class_spread_weight: of `layers.ClassSpread`.
-        leak_weight: of `layers.ClassLeak` on the transformation, which lets that code be large.
+        leak_weight: of `layers.ClassLeak` on the transformation, which lets that code be large. It
+            passes over classes of fewer than 24 images, if the batch gives each `class_size`.
         temperature: of both contrasts.
         splice_share: the share of altered batches in which each group is half another class.
     """
@@ -77,12 +80,17 @@ class ContrastiveGVAE(GVAE):
 
         pixels, mask = self._unpack(groups)
         content, transformation = self._posteriors(pixels, training)
-        transformation_means = split_groups(unpack(transformation)[0], mask)
         return {
             **self._bound(content, transformation, pixels, mask, training),
             **self.contrastive_terms(unpack(content)[0], groups, mask, content_of=content_of),
-            "leak": self.leak(transformation_means, as_batch(groups).get("class_id"), mask=mask),
+            "leak": self._leak(transformation, groups, mask),
         }
+
+    def _leak(self, transformation: tf.Tensor, groups: Groups, mask: tf.Tensor) -> tf.Tensor:
+        batch, means = as_batch(groups), split_groups(unpack(transformation)[0], mask)
+        if "class_size" in batch:
+            mask &= tf.reshape(batch["class_size"], [-1, 1]) >= SMALLEST_LEAK_CLASS
+        return self.leak(means, batch.get("class_id"), mask=mask)
 
     @property
     def _likelihood_weight(self) -> float:

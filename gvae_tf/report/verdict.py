@@ -47,8 +47,7 @@ def _remedy(results: Results) -> str:
 def collapse_advice(results: Results) -> str:
     dims = results.effective_dims
     if results.model.startswith("contrastive"):
-        weight = "leak_weight" if dims.transformation == 0 else "class_spread_weight"
-        remedy = f"a lower --{weight}"
+        remedy = "a lower --class_spread_weight"
     elif dims.latent == 0:
         remedy = "a lower --nested_weight, --nested_training=detached"
     elif dims.transformation is None:

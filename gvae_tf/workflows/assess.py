@@ -7,7 +7,7 @@ from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.domains import DomainStudy
 from gvae_tf.evaluation.pictures import Pictures, draw_pictures
 from gvae_tf.evaluation.redrawings import Redrawings, draw_redrawings
-from gvae_tf.evaluation.scores import score
+from gvae_tf.evaluation.scores import Scores, score
 from gvae_tf.evaluation.threshold import ReferenceCodes
 from gvae_tf.files import write_text
 from gvae_tf.models import AnyCodes, Codes, ContrastiveGVAE, GroupModel
@@ -39,13 +39,14 @@ def assess(
         domains, code_map = study.scores(coder, *dataset.factors), study.code_map(coder)
 
     images = history.step * settings.images_a_step
+    scores = score(coder, scored, codes, held_out)
     results = Results(
-        **vars(score(coder, scored, codes, held_out)),
+        **vars(scores),
         model=settings.model,
         dataset=dataset.name,
         split=material.split,
         trained_on=settings.dataset,
-        notes=dataset.notes + _notes(settings, history, material),
+        notes=dataset.notes + _notes(settings, history, material, scores),
         steps=history.step,
         seconds=history.seconds,
         images_per_second=images / history.seconds if images else 0.0,
@@ -77,13 +78,18 @@ def _pictures(
     return draw_redrawings(coder, training, scored, codes)
 
 
-def _notes(settings: Settings, history: History, material: Material) -> list[str]:
+def _notes(settings: Settings, history: History, material: Material, scores: Scores) -> list[str]:
     notes = []
     if settings.training_classes:
         notes.append(f"It trained on only {settings.training_classes} classes.")
     if history.kept_step not in (None, history.step):
         notes.append(
             f"This is the model of step {history.kept_step:,}: later ones did worse on validation."
+        )
+    if scores.effective_dims.transformation == 0 and not scores.collapsed:
+        notes.append(
+            "The transformation code is unused, so swaps do not follow it. If the images of a "
+            "group do differ, train longer or with a lower --leak_weight."
         )
     if material.split == "train":
         why = "It was refitted" if settings.refit else "The data has few groups, and it trained"

@@ -10,6 +10,7 @@ from tensorflow_datasets.image_classification import mnist
 from gvae_tf import data
 from gvae_tf.data.dataset import SPLITS
 from gvae_tf.data.duplicates import has_duplicate
+from gvae_tf.data.loading import read
 from gvae_tf.data.rotated_mnist import RotatedMnist
 from gvae_tf.errors import UserError
 from tests.data.domain_files import face, write_faces, write_idx, write_mnist
@@ -70,7 +71,7 @@ def test_tfds_mnist_gives_the_draw_of_the_idx_files(tmp_path, monkeypatch):
     builder = RotatedMnist(data_dir=tmp_path / "tfds")
     data.prepare(builder)
     expected = data.load("rotated_mnist", "test", tmp_path / "files")
-    assert data.read(builder, ["test"]).fingerprint == expected.fingerprint
+    assert read(builder, ["test"]).fingerprint == expected.fingerprint
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,7 @@ def test_any_share_of_white_faces_at_one_training_size(tmp_path):
     tests = set()
     for percent, white in ((100, 8), (75, 6), (0, 0)):
         builder = data.prepared("utkface", tmp_path, white_percent=percent, faces_per_sex=8)
-        training, test = (data.read(builder, [split]) for split in ("train", "test"))
+        training, test = (read(builder, [split]) for split in ("train", "test"))
         expected = {"White": white, "Black": 8 - white}
         assert cells(training) == {
             sex + race: count
@@ -134,7 +135,7 @@ def test_a_face_with_a_copy_is_never_scored_on(tmp_path):
         save(changes[number % 3](original), tmp_path / name, "JPEG")
     builder = data.prepared("utkface", tmp_path)
     assert "12 faces look like copies" in builder.notes[-1]
-    scored = np.concatenate([data.read(builder, [split]).images for split in SPLITS[1:]])
+    scored = np.concatenate([read(builder, [split]).images for split in SPLITS[1:]])
     small = np.array([image[1::3, 1::3][1:65, 1:65] for image in originals], float)
     distances = np.abs(scored[:, None] - small).mean(axis=(2, 3, 4))
     assert distances.min() > 25

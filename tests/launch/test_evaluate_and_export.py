@@ -26,9 +26,10 @@ def test_other_data_goes_to_its_own_folder(finished, tmp_path, capsys):
     assert (scores["classes"], list(scores["few_shot"])) == (2, ["1"])
     assert "3,274 of the 3,280" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
-    save(grey_flag(8, 8), tmp_path / "files/yaleB01_P00A+000E+00.pgm")
+    for person in ("01", "30"):
+        save(grey_flag(8, 8), tmp_path / f"files/yaleB{person}_P00A+000E+00.pgm")
     assert command(*evaluate, "--dataset=yaleb", f"--output_dir={tmp_path / 'out'}") == 1
-    assert "takes images of shape (64, 64, 3)" in last_error(capsys)
+    assert "takes examples of shape (64, 64, 3)" in last_error(capsys)
 
 
 def test_export_adds_the_next_version_without_the_optimiser(finished, tmp_path):

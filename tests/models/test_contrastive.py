@@ -29,6 +29,11 @@ def test_the_loss_is_gvaes_bound_for_784_values_and_the_contrastive_terms():
     assert loss == pytest.approx(np.dot(weights, means), rel=1e-5)
 
 
+def test_small_classes_pay_no_leak():
+    terms = small("contrastive_gvae")({**BATCH, "class_size": np.array([24, 23, 99, 99])})
+    assert (terms["leak"].numpy() != 0).tolist() == [True, False, False, True]
+
+
 def test_the_rival_has_the_same_terms_and_no_decoder():
     encoder, decoder = linear_networks(4, 2)
     content_alone = keras.Model(encoder.input, encoder.outputs[0])

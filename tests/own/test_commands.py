@@ -22,7 +22,7 @@ from gvae_tf.use import TrainedModel
 from tests.launch.commands import at_step, checkpoint_values, command, last_error
 from tests.own.files import fading, picture, save, video
 
-SHORT = ("--flagfile=folder.flags", "--image_size=16", "--steps=60", "--content_dims=16")
+SHORT = ("--flagfile=folder.flags", "--image_size=16", "--steps=100", "--content_dims=16")
 
 
 def photograph(product, number):
@@ -107,7 +107,7 @@ def test_identify_names_new_products_and_knows_strangers(run, tmp_path, monkeypa
     for product in range(100, 120):
         save(tmp_path / "new" / f"{product}.png", photograph(product, 9))
         for number in range(2 * (product < 110)):
-            save(tmp_path / "known" / f"={product}" / f"{number}.jpg", photograph(product, number))
+            save(tmp_path / "known" / f"={product}" / f"{number}.bmp", photograph(product, number))
     identify = "launch.identify", f"--run_dir={run}", "--gallery=known", "--output=answers.csv"
     assert command(*identify, "--input=new") == 0
     names = [row["name"] for row in rows(tmp_path / "answers.csv")]

@@ -53,7 +53,10 @@ def test_every_form_gives_the_same_images(given):
         ((IMAGES[:0], GROUPS[:0]), "no examples"),
         ((IMAGES,), "pairs"),
         ((tf.data.Dataset.from_tensor_slices((IMAGES, GROUPS)).repeat(),), "without end"),
-        ((tf.data.Dataset.from_tensor_slices((IMAGES, GROUPS)).batch(2),), "Example 0 has the shape"),
+        (
+            (tf.data.Dataset.from_tensor_slices((IMAGES, GROUPS)).batch(2),),
+            "Example 0 has the shape",
+        ),
     ],
 )
 def test_refusals(given, message):

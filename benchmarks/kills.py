@@ -14,8 +14,15 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-# The line that opens each stage, and the seconds after it within which a kill falls.
-STAGES = {"Preparing": 1.0, "Training": 6.0, "100%": 5.0, "Scoring": 4.0}
+# A word of the line that opens each stage, the seconds after it within which a kill falls, and how
+# often the stage is chosen.
+STAGES = {
+    "Preparing": (0.3, 1),
+    "Training": (2, 1),
+    "% step": (3, 6),
+    "100%": (5, 3),
+    "Scoring": (4, 1),
+}
 
 
 def start(folder: Path, flags: list[str]) -> subprocess.Popen[str]:
@@ -38,35 +45,34 @@ def finish(folder: Path, flags: list[str]) -> dict[str, object]:
     return {n: reader.get_tensor(n) for n in names if n.startswith(("model", "optimizer", "best"))}
 
 
-def kill_in(stage: str, folder: Path, flags: list[str]) -> None:
-    """If an earlier attempt got past `stage`, in the first later one."""
+def kill(folder: Path, flags: list[str]) -> bool:
+    """In a random stage, or the next that is still to do. False if the run ended first."""
+    (stage,) = random.choices(list(STAGES), [weight for _, weight in STAGES.values()])
     later = list(STAGES)[list(STAGES).index(stage) :]
     with start(folder, flags) as process:
-        assert process.stdout is not None
-        for line in process.stdout:
-            if reached := next((name for name in later if line.startswith(name)), None):
-                time.sleep(delay := random.uniform(0, STAGES[reached]))
+        for line in process.stdout or ():
+            if reached := [word for word in later if word in line]:
+                time.sleep(delay := random.uniform(0, STAGES[reached[-1]][0]))
                 process.kill()
-                print(f"Killed {delay:.2f} s after: {line.strip()[:100]}", flush=True)
+                print(f"{delay:.2f} s after: {line.strip()[:100]}", flush=True)
                 break
-    if process.returncode >= 0:
-        sys.exit(f"The run ended by itself, with {process.returncode}: {line}")
+    if process.returncode > 0:
+        sys.exit(f"The run broke: {line}")
+    return process.returncode < 0
 
 
 def main(kills: int, flags: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        unbroken, broken = Path(scratch, "unbroken"), Path(scratch, "broken")
-        expected = finish(unbroken, flags)
-        for stage in sorted(
-            random.choices(list(STAGES), [1, 6, 2, 1], k=kills), key=list(STAGES).index
-        ):
-            kill_in(stage, broken, flags)
-        np.testing.assert_equal(finish(broken, flags), expected)
-        tf.saved_model.load(str(max((broken / "run" / "saved_model").iterdir())))
-        leftovers = [
-            path for path in broken.rglob("*") if "partial" in path.name or "_temp" in path.name
-        ]
-    print(f"After {kills} kills, all {len(expected)} tensors are equal. Left over: {leftovers}")
+        expected, done = finish(Path(scratch, "unbroken"), flags), 0
+        while done < kills:
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            while done < kills and kill(folder, flags):
+                done += 1
+            np.testing.assert_equal(finish(folder, flags), expected)
+            for version in (folder / "run" / "saved_model").iterdir():
+                tf.saved_model.load(str(version))
+            left = [*folder.rglob("*partial*"), *folder.rglob("*_temp*")]
+            print(f"After {done} kills, all {len(expected)} tensors are equal. Left over: {left}")
 
 
 if __name__ == "__main__":

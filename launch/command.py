@@ -1,5 +1,8 @@
 """What every command does around its job: flags, help, and faults as one line."""
 
+import errno
+import io
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -32,6 +35,9 @@ def run_command(
         lines += [_help(values[name]) for name in values]
         sys.stdout.write("\n".join(lines) + "\n")
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Users' names may have letters that the terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # So that SIGTERM, like Ctrl-C, clears away what is half written.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -57,10 +63,17 @@ def _do(job: Callable[[flags.FlagValues], None], values: flags.FlagValues) -> No
         job(values)
     except UserError as error:
         _exit(f"error: {error}", EXIT_FAILED)
-    except (MemoryError, tf.errors.ResourceExhaustedError):
-        _exit("error: Out of memory or disk: free some, or lower --batch_size.", EXIT_FAILED)
-    except (tf.errors.PermissionDeniedError, tf.errors.FailedPreconditionError) as error:
-        raise OSError(error.message) from error
+    except (OSError, MemoryError, tf.errors.OpError) as error:
+        if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
+            _exit(
+                "error: The disk is full: free some space, and the same command resumes.",
+                EXIT_FAILED,
+            )
+        if isinstance(error, MemoryError | tf.errors.ResourceExhaustedError):
+            _exit("error: Out of memory: free some, or lower --batch_size.", EXIT_FAILED)
+        if isinstance(error, tf.errors.PermissionDeniedError | tf.errors.FailedPreconditionError):
+            raise OSError(error.message) from error
+        raise
 
 
 def _help(flag: flags.Flag[object]) -> str:

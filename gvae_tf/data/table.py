@@ -19,7 +19,10 @@ def read_table(
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+            rows = [
+                (reader.line_num, [cell.replace("\0", "").strip() for cell in row])
+                for row in reader
+            ]
         except csv.Error as error:
             raise UserError(
                 f"{path}, line {reader.line_num}: {error}; check its quotes."

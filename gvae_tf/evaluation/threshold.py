@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
 
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation.few_shot import directions, draw_galleries
@@ -59,6 +60,9 @@ class ReferenceCodes:
             own.append(best[same])
             other.append(best[~same])
         gain = _share_below(other) ** names - _share_below(own)
+        # Few classes make the gain jagged: smooth it as a density of so many images would be.
+        width = np.concatenate(own).std() * len(unit) ** -0.2 / (CANDIDATES[1] - CANDIDATES[0])
+        gain = gaussian_filter1d(gain, max(width, 1)).round(6)
         # The middle of the best, which is a wide gap if the classes are well apart.
         return float(np.median(CANDIDATES[gain == gain.max()]))
 

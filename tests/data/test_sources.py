@@ -79,7 +79,7 @@ def test_an_interrupted_preparation_is_done_again(folder, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         data.prepared("eth80", folder)
     builder = data.prepared("eth80", folder)
-    assert len(read(builder, ["train"]).images) == 2
+    assert len(data.load("eth80", "train", folder).images) == 2
     assert builder.notes == ["3,278 of the 3,280 pictures of ETH-80 are missing."]
 
 

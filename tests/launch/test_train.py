@@ -72,6 +72,15 @@ def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, monkeypa
     assert not (tmp_path / "metrics.json").exists()
 
 
+def test_a_full_disk_is_named(tmp_path, monkeypatch, capsys):
+    def fill():
+        raise tf.errors.ResourceExhaustedError(None, None, "ckpt-10; No space left on device")
+
+    at_step(monkeypatch, 0, fill)
+    assert train(tmp_path) == 1
+    assert "The disk is full" in last_error(capsys)
+
+
 def test_a_finished_run_stays_until_its_budget_grows(run_copy, capsys):
     before = metrics(run_copy)
     assert train(run_copy) == 0

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 
 SHARE = 0.15  # For test, and again for validation.
-FEWEST, WANTED = 2, 3
+FEWEST = 2
 
 
 def hold_out(names: Iterable[str]) -> dict[str, str]:
@@ -26,7 +26,9 @@ def hold_out(names: Iterable[str]) -> dict[str, str]:
 
 
 def _count(by_hash: int, groups: int) -> int:
-    return min(max(by_hash, WANTED), groups // 4)
+    """By hash, but within a seventh (or 3 to 10) and a fifth of the groups."""
+    fewest = max(min(groups // 4, 3), min(groups // 7, 10))
+    return max(min(by_hash, groups // 5), fewest)
 
 
 def _place(name: str) -> float:

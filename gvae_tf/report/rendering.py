@@ -24,6 +24,10 @@ MODEL_NAMES = {
 }
 
 
+def data_name(dataset: str) -> str:
+    return "your data" if dataset in ("folder", "tfds", "arrays") else dataset
+
+
 def render(template: str, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -32,7 +36,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(png=png_address, model_name=MODEL_NAMES.get)
+    environment.filters.update(png=png_address, model_name=MODEL_NAMES.get, data_name=data_name)
     return environment.get_template(template).render(**values)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.few_shot import Score
 from gvae_tf.report.domain_measures import OUTER_MEAN, measures
-from gvae_tf.report.rendering import MODEL_NAMES
+from gvae_tf.report.rendering import MODEL_NAMES, data_name
 from gvae_tf.report.verdict import collapse_advice, raw_name, verdict
 from gvae_tf.results import Results
 
@@ -76,6 +76,6 @@ def summary(results: Results) -> str:
         for name, *cells in rows
     ]
     dims = ", ".join(f"{count} {code}" for code, count in results.effective_dims.by_code().items())
-    heading = f"{scored} of {results.dataset}{options}:"
+    heading = f"{scored} of {data_name(results.dataset)}{options}:"
     lines = [heading, *table, verdict(results), f"Effective dimensions: {dims}.", *results.notes]
     return "\n".join(filter(None, lines))

@@ -8,6 +8,7 @@ from gvae_tf.data.own.from_arrays import from_arrays
 from gvae_tf.errors import UserError
 from gvae_tf.models import MODELS
 from gvae_tf.report.summary import summary
+from gvae_tf.training.loop import OPTIMIZERS
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.settings import Settings
 from gvae_tf.use.trained_model import TrainedModel
@@ -31,6 +32,13 @@ RECIPE: dict[str, Any] = {
     "checkpoint_steps": 1000,
     "seed": 0,
 }
+CHOICES = {
+    "model": tuple(MODELS),
+    "optimizer": tuple(OPTIMIZERS),
+    "eval_split": ("test", "validation"),
+    "keep": ("last", "best"),
+    "schedule": ("decay", "constant"),
+}
 
 
 def fit(
@@ -47,8 +55,8 @@ def fit(
     """
     settings, run = recipe(**options), RunDirectory(os.fspath(run_dir))
     run.check_usable(settings)
-    with from_arrays(examples, groups, settings.image_size, settings.channels) as dataset:
-        print(summary(train(settings, run, dataset=dataset)))
+    dataset = from_arrays(examples, groups, settings.image_size, settings.channels)
+    print(summary(train(settings, run, dataset=dataset)))
     return TrainedModel(run.path)
 
 
@@ -59,8 +67,11 @@ def recipe(**options: Any) -> Settings:
             f"fit has no option {min(unknown)}: the flags of launch.train are its options."
         )
     values = {**RECIPE, **({"minutes": None} if "steps" in options else {}), **options}
-    if values["model"] not in MODELS:
-        raise UserError(f"There is no model {values['model']!r}: choose from {', '.join(MODELS)}.")
+    for name, choices in CHOICES.items():
+        if values[name] not in choices:
+            raise UserError(
+                f"There is no {name} {values[name]!r}: choose from {', '.join(choices)}."
+            )
     for name in ("image_size", "init_from"):
         values[name] = values.get(name) and str(values[name])
     example = MODELS[values["model"]]((1,))

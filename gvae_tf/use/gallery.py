@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.own.from_files import list_files
+from gvae_tf.data.own.from_files import TABLES, list_files
 from gvae_tf.data.own.media import find_media
 from gvae_tf.data.own.names import as_text
 from gvae_tf.errors import UserError
@@ -64,6 +64,8 @@ def list_gallery(location: str | os.PathLike[str]) -> tuple[list[str], list[str]
     """The files, and the name of each: its group in a CSV file, or else the folder that it lies
     under, or else its own name less the ending."""
     location = os.fspath(location)
+    if os.path.isfile(location) and not location.lower().endswith(TABLES):
+        return [location], [as_text(Path(location).stem)]
     if not os.path.isdir(location):
         listing = list_files(location, group_depth=None)
         return listing.paths, [labels.group for labels in listing.labels]

@@ -57,14 +57,13 @@ def evaluate(
 
 
 def _material(dataset: Dataset, manifest: Manifest, split: str) -> Material:
-    if dataset.name != manifest.settings.dataset:
-        return other_material(dataset, split)
-    # Users' data sets share a name, so only their content tells them apart.
-    if dataset.name in data.OWN_DATA:
-        other = other_material(dataset, split)
-        if dataset.fingerprint(other.training) != manifest.data_fingerprint:
-            return other
-    return own_material(dataset, manifest.settings, split)
+    own = dataset.name == manifest.settings.dataset
+    if own and dataset.name in data.OWN_DATA:
+        # Users' data sets share a name, so only their content tells them apart.
+        own = dataset.fingerprint(dataset.read(["train"])) == manifest.data_fingerprint
+    return (
+        own_material(dataset, manifest.settings, split) if own else other_material(dataset, split)
+    )
 
 
 def _options(

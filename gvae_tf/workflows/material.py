@@ -41,8 +41,7 @@ def own_material(dataset: Dataset, settings: Settings, eval_split: str | None = 
     return Material(dataset, split, _training(dataset, trained, settings), scored, validation)
 
 
-def other_material(dataset: Dataset, eval_split: str) -> Material:
-    split = dataset.scored_split(eval_split)
+def other_material(dataset: Dataset, split: str) -> Material:
     return Material(dataset, split, dataset.read(["train"]), dataset.read_to_score(split), None)
 
 

@@ -20,8 +20,7 @@ GROUPS = np.array(["b", "a"] * 3)
 
 
 def read(examples, groups=None):
-    with from_arrays(examples, groups, None, None) as dataset:
-        return np.array(dataset.read(["train"]).images)
+    return np.array(from_arrays(examples, groups, None, None).read(["train"]).images)
 
 
 @pytest.mark.parametrize(

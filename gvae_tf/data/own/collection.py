@@ -95,7 +95,7 @@ class Collection(Dataset):
 
     def scored_split(self, wanted: str) -> str:
         # Test groups never stand in for validation groups, on which one tunes.
-        return next(split for split in (wanted, "validation", "train") if split in self.splits)
+        return wanted if "test" in self.splits else self.splits[-1]
 
     def fingerprint(self, training: GroupedImages) -> str:
         return self._digest

@@ -1,6 +1,5 @@
 """Arrays or a `tf.data.Dataset`, of images or of vectors, as a data set."""
 
-import contextlib
 import itertools
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,10 +19,9 @@ from gvae_tf.data.resize import DEFAULT_SIDE, fit_one, height_and_width
 from gvae_tf.errors import UserError
 
 
-@contextlib.contextmanager
 def from_arrays(
     examples: Any, groups: Any, image_size: str | int | None, channels: int | None
-) -> Iterator[Collection]:
+) -> Collection:
     """Without an `image_size`, images take the first one's shape, scaled down to 64 if larger."""
     pairs = _pairs(examples, groups)
     first = next(pairs, None)
@@ -40,7 +38,8 @@ def from_arrays(
     )
     with tempfile.TemporaryDirectory(dir=prepared_root(), ignore_cleanup_errors=True) as folder:
         write_store(Path(folder), labelled)
-        yield Collection("arrays", Store(Path(folder)), channels)
+        # The open file outlives its name, so its space is freed however the process ends.
+        return Collection("arrays", Store(Path(folder)), channels)
 
 
 def as_example(values: Any, shape: tuple[int, ...], what: str) -> NDArray[Any]:

@@ -98,4 +98,4 @@ def _success(trials: Trials, chosen: NDArray[np.bool_]) -> float | None:
 def in_order(views: NDArray[np.str_]) -> list[str]:
     """Angles rise; other names stay in the order in which the data first shows them."""
     names = [name for name in dict.fromkeys(views.tolist()) if name]
-    return sorted(names, key=int) if all(n.lstrip("-").isdigit() for n in names) else names
+    return sorted(names, key=int) if all(n.removeprefix("-").isdecimal() for n in names) else names

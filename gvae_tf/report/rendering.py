@@ -28,6 +28,11 @@ def data_name(dataset: str) -> str:
     return "your data" if dataset in ("folder", "tfds", "arrays") else dataset
 
 
+def as_label(name: str) -> str:
+    """Matplotlib would read what stands between dollar signs as a formula."""
+    return name.replace("$", r"\$")
+
+
 def render(template: str, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gvae_tf.evaluation.views import ViewAnalysis
-from gvae_tf.report.rendering import MODEL_NAMES
+from gvae_tf.report.rendering import MODEL_NAMES, as_label
 from gvae_tf.results import Results
 
 SHOWN_DIMENSIONS = 8
@@ -84,7 +84,7 @@ def _peaks(analyses: Analyses) -> Figure:
 def _label_views(axes: Axes, analyses: Analyses, label: str) -> None:
     views = analyses[0][1].views
     ticks = range(0, len(views), -(-len(views) // MOST_TICKS))
-    names = [views[tick] for tick in ticks]
+    names = [as_label(views[tick]) for tick in ticks]
     upright = sum(map(len, names)) > 40
     axes.set_xticks(ticks, names, rotation=90 * upright, fontsize="small", parse_math=False)
     axes.set_xlabel(label)

@@ -15,7 +15,6 @@ from gvae_tf.report.run_page import run_page
 from gvae_tf.results import Results, write_results
 from gvae_tf.training.history import History
 from gvae_tf.training.run_directory import Manifest, RunDirectory
-from gvae_tf.training.settings import Settings
 from gvae_tf.workflows.material import Material, excerpt
 
 MOST_FOREST_IMAGES = 20_000
@@ -46,7 +45,7 @@ def assess(
         dataset=dataset.name,
         split=material.split,
         trained_on=settings.dataset,
-        notes=dataset.notes + _notes(settings, history, material, scores),
+        notes=dataset.notes + _notes(manifest, history, material, scores),
         steps=history.step,
         seconds=history.seconds,
         images_per_second=images / history.seconds if images else 0.0,
@@ -78,8 +77,8 @@ def _pictures(
     return draw_redrawings(coder, training, scored, codes)
 
 
-def _notes(settings: Settings, history: History, material: Material, scores: Scores) -> list[str]:
-    notes = []
+def _notes(manifest: Manifest, history: History, material: Material, scores: Scores) -> list[str]:
+    settings, dataset, notes = manifest.settings, material.dataset, []
     if settings.training_classes:
         notes.append(f"It trained on only {settings.training_classes} classes.")
     if history.kept_step not in (None, history.step):
@@ -94,7 +93,14 @@ def _notes(settings: Settings, history: History, material: Material, scores: Sco
     if material.split == "train":
         why = "It was refitted" if settings.refit else "The data has few groups, and it trained"
         notes.append(f"{why} on all classes, so none is left to score it on.")
-    elif settings.init_from or settings.refit:
-        earlier = settings.init_from or "its refit"
-        notes.append(f"Any of these classes that {earlier} trained on are not new to it.")
+    elif settings.init_from:
+        notes.append(
+            f"Any of these classes that {settings.init_from} trained on are not new to it."
+        )
+    elif dataset.name == settings.dataset and (
+        dataset.fingerprint(material.training) != manifest.data_fingerprint
+    ):
+        notes.append(
+            "This is other data than the run's. Any classes that it trained on are not new."
+        )
     return notes

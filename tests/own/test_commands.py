@@ -199,3 +199,18 @@ def test_refit_trains_on_all_groups_and_claims_no_score(photos, tmp_path, capsys
     assert TrainedModel(tmp_path).gallery(photos).fitted_on == "train"
     assert command("launch.evaluate", f"--run_dir={tmp_path}") == 0
     assert read_results(tmp_path / "metrics.json").few_shot == {}
+
+
+@pytest.mark.parametrize("columns", ["view", "domain,split"])
+def test_a_table_with_views_or_domains_gets_their_analysis(columns, tmp_path):
+    lines = [f"path,group,{columns}"]
+    for product, number in np.ndindex(6, 8):
+        path = save(tmp_path / f"{product}-{number}.png", photograph(product, number))
+        split = "" if columns == "view" else ",train" if number < 4 else ",test"
+        lines.append(f"{path.name},$\\item_{product}$,$\\side_{number % 2}${split}")
+    (tmp_path / "list.csv").write_text("\n".join(lines))
+    assert train(tmp_path / "list.csv", tmp_path / "run", "--model=gvae", "--content_dims=1") == 0
+    results = read_results(tmp_path / "run" / "metrics.json")
+    assert not results.collapsed
+    names = results.by_view.views if columns == "view" else list(results.domains.content.f1)
+    assert names == ["$\\side_0$", "$\\side_1$"]

@@ -19,6 +19,11 @@ MOST_SCORED_CLASSES, MOST_SCORED_IMAGES, MOST_SCORED_BYTES = 500, 10_000, 2**28
 MOST_VIEWS = 64
 
 
+def check_several(groups: set[str]) -> None:
+    if len(groups) == 1:
+        raise UserError(f"There is only one group, {min(groups)}: give two or more to tell apart.")
+
+
 class Collection(Dataset):
     validation_is_training = False
 
@@ -32,10 +37,7 @@ class Collection(Dataset):
         self._names, self._group_ids = np.unique(groups, return_inverse=True)
         self._label_ids = store.label_ids
         sizes = np.bincount(self._group_ids[self._label_ids])
-        if len(sizes) < 2:
-            raise UserError(
-                f"There is only one group, {self._names[0]}: give two or more to tell apart."
-            )
+        check_several(set(self._names))
         if sizes.max() < 2:
             raise UserError("No group has two examples: give groups of those that belong together.")
         self._splits = self._completed(splits, sizes)

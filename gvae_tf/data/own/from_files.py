@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from gvae_tf.data.own.catalogue import list_table
-from gvae_tf.data.own.collection import Collection
+from gvae_tf.data.own.collection import Collection, check_several
 from gvae_tf.data.own.labels import Listing
 from gvae_tf.data.own.layout import list_folder
 from gvae_tf.data.own.media import MediaReader, unreadable_note
@@ -43,6 +43,7 @@ def from_files(
         )
     location, size = os.path.abspath(data_dir), height_and_width(image_size)
     listing, step = list_files(location, group_depth), frame_step or 1
+    check_several({labels.group for labels in listing.labels})
 
     def write(folder: Path) -> None:
         print(

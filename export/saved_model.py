@@ -6,12 +6,12 @@ from absl import flags
 
 from launch.command import run_command
 from launch.flag_types import define, path
-from launch.train_flags import RUN_DIR
+from launch.user_files import run_flag
 
 
 def export_flags() -> flags.FlagValues:
     values = flags.FlagValues()
-    define(values, "run_dir", RUN_DIR, None, "The directory that launch.train made.", required=True)
+    run_flag(values)
     define(values, "output_dir", path(), None, "The folder that a server watches.", required=True)
     return values
 

@@ -7,12 +7,13 @@ from absl import flags
 from launch.command import run_command
 from launch.flag_types import choice, define, path, several
 from launch.train_flags import DATA_DIR, DATASETS, EVAL_SPLITS, RUN_DIR, own_data_flags
+from launch.user_files import run_flag
 
 
 def evaluate_flags() -> flags.FlagValues:
     values = flags.FlagValues()
     flag = functools.partial(define, values)
-    flag("run_dir", RUN_DIR, None, "The directory that launch.train made.", required=True)
+    run_flag(values)
     flag("output_dir", path(), None, "For metrics.json and report.html. Default: the run's.")
     flag("dataset", choice(DATASETS), None, "The data set to score on. Default: the run's.")
     flag("data_dir", DATA_DIR, None, "Its files. Default: the run's, or else a download.")

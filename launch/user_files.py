@@ -1,4 +1,4 @@
-"""What the commands share that read users' files with a trained model."""
+"""What the commands share that work with a trained model and users' files."""
 
 import os
 import sys

@@ -13,6 +13,7 @@ from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.pictures import Grid
 from gvae_tf.files import replacing
 from gvae_tf.report.mosaic import mosaic
+from gvae_tf.report.rendering import as_pillow
 
 FRAMES_BETWEEN = 8
 MILLISECONDS = 70
@@ -65,4 +66,4 @@ def save_drawing(path: str | os.PathLike[str], frames: Grid | Sequence[Grid]) ->
 def _picture(grid: Grid) -> Image.Image:
     scale = max(1, SMALLEST_CELL // max(grid.cells.shape[2:4]))
     pixels = mosaic(grid).repeat(scale, axis=0).repeat(scale, axis=1)
-    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    return as_pillow(pixels)

@@ -12,6 +12,7 @@ from tensorboard.plugins import projector
 
 from gvae_tf.data.own.names import as_text
 from gvae_tf.files import write_text
+from gvae_tf.report.rendering import as_pillow
 from gvae_tf.use.embedding import Embedding
 from gvae_tf.use.spreadsheet import name_cell, path_cell
 
@@ -20,7 +21,7 @@ SIDE, MOST_POINTS = 48, 25_000
 
 
 def thumbnail(image: NDArray[np.uint8]) -> Image.Image:
-    return ImageOps.pad(Image.fromarray(image.repeat(3 // image.shape[2], 2)), (SIDE, SIDE))
+    return ImageOps.pad(as_pillow(image).convert("RGB"), (SIDE, SIDE))
 
 
 def write_projector(folder: Path, embedding: Embedding, thumbnails: Sequence[Image.Image]) -> None:

@@ -3,9 +3,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 import tensorflow_datasets as tfds
 
 from gvae_tf.data import GroupedImages, drawn_sprites, rotated_mnist, utkface
+from gvae_tf.training.cluster import join_cluster
+
+# Before TensorFlow starts, for the tests of tf.distribute.
+tf.config.set_logical_device_configuration(
+    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
+)
+
+
+@pytest.fixture(scope="session")
+def two_replicas():
+    return join_cluster(["CPU:0", "CPU:1"]).strategy
 
 
 @pytest.fixture(scope="session", autouse=True)

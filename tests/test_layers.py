@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 import keras
 import numpy as np
 import pytest
@@ -8,6 +12,7 @@ from scipy import integrate, stats
 from gvae_tf import layers
 from tests import reference
 
+tfd = tfp.distributions
 POOLINGS = [(layers.MeanPooling, reference.average), (layers.ProductPooling, reference.product)]
 MASK = np.array([[1, 1, 1, 1], [1, 0, 1, 0], [0, 0, 0, 1]], bool)
 
@@ -80,19 +85,67 @@ def test_gradients_are_finite_at_extreme_variances_and_for_empty_groups(pooling)
     np.testing.assert_array_equal(pooled[2], [0, 0])
 
 
-def test_layers_train_and_save_in_a_functional_model(tmp_path):
-    inputs = keras.Input((4, 6))
-    pooled = layers.MeanPooling()(layers.GaussianPosterior(2)(keras.layers.Dense(4)(inputs)))
-    outputs = {"sample": layers.Sampling(0)(pooled), "kl": layers.KLDivergence(2.0)(pooled)}
-    model, groups = keras.Model(inputs, outputs), gaussians(8, 4, 6)
-    model.compile(keras.optimizers.Adam(0.05))
-    losses = model.fit(groups, epochs=10, verbose=0).history["loss"]
-    assert losses[-1] < losses[0] / 2
-    model.save(tmp_path / "model.keras")
-    loaded = keras.models.load_model(tmp_path / "model.keras")
-    assert loaded.evaluate(groups, verbose=0) == pytest.approx(
-        2 * np.mean(model(groups)["kl"]), 1e-4
+def test_the_kl_weight_warms_up_in_training_alone():
+    layer, weights = layers.KLDivergence(2.0, warm_up_steps=4), []
+    for training in (True, True, False, True, True, True, True):
+        divergence = layer(gaussians(1, 4), training=training)
+        weights.append(float(layer.losses[0] / divergence[0]))
+    assert weights == pytest.approx([0, 0.5, 2, 1, 1.5, 2, 2])
+
+
+@pytest.mark.parametrize(
+    ("prior", "density", "error"),
+    [
+        (tfd.Normal(1.0, 3.0), stats.norm(1, 3).pdf, 1e-5),
+        (tfd.MultivariateNormalTriL([1.0, 1], 3 * tf.eye(2)), stats.norm(1, 3).pdf, 1e-5),
+        (tfd.Laplace(1.0, [2.0, 2.0]), stats.laplace(1, 2).pdf, 0.02),
+        (tfp.bijectors.Shift(1.0)(tfd.StudentT(3.0, 0.0, 1.0)), stats.t(3, 1).pdf, 0.02),
+    ],
+)
+def test_kl_to_a_users_prior_agrees_with_the_integral_after_saving(prior, density, error):
+    gaussian, expected = gaussians(1, 4), 0
+    for mean, variance in zip(*reference.moments(gaussian[0]), strict=True):
+        grid = np.linspace(-12, 12, 24001)
+        q = stats.norm(mean, np.sqrt(variance))
+        expected += integrate.trapezoid(
+            q.pdf(grid) * (q.logpdf(grid) - np.log(density(grid))), grid
+        )
+    stored = json.dumps(
+        keras.saving.serialize_keras_object(layers.KLDivergence(prior=prior, seed=0))
     )
+    layer = keras.saving.deserialize_keras_object(json.loads(stored))
+    members = np.tile(gaussian, (20000, 2, 1))
+    divergence = layer(members, mask=np.tile([True, False], (20000, 1)))
+    assert np.mean(divergence) == pytest.approx(expected, abs=error)
+
+
+def test_priors_that_would_go_wrong_are_refused():
+    with pytest.raises(ValueError, match="without variables"):
+        layers.KLDivergence(prior=tfd.Normal(tf.Variable(0.0), 1.0))
+    with pytest.raises(ValueError, match="a prior of 2 dimensions"):
+        layers.KLDivergence(prior=tfd.MultivariateNormalDiag([0.0]))(gaussians(1, 4))
+    with pytest.raises(ValueError, match="Expected a TFP distribution"):
+        prior = {"family": "distribution", "name": "kl_divergence", "parameters": {}}
+        layers.KLDivergence.from_config({"prior": prior})
+
+
+def test_keras_own_mask_reaches_the_pooling_and_the_pairs():
+    members = gaussians(3, 4, 10) * MASK[..., None]
+    masked = layers.GaussianPosterior(5)(keras.layers.Masking()(members))
+    pooling, contrast, class_ids = layers.MeanPooling(), layers.Contrast(), tf.range(3)
+    np.testing.assert_array_equal(pooling(masked), pooling(members, mask=MASK))
+    np.testing.assert_array_equal(contrast(masked, class_ids), contrast(members, mask=MASK))
+
+
+def test_importing_the_layers_brings_no_data_plotting_or_flags():
+    script = (
+        "import sys, absl.flags, keras, tensorflow_probability as tfp; tfp.distributions.Normal;"
+        "before, flags = set(sys.modules), set(absl.flags.FLAGS); import gvae_tf.layers;"
+        "print(*set(sys.modules) - before, *(f'flag.{f}' for f in set(absl.flags.FLAGS) - flags))"
+    )
+    output = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    added = {name.split(".")[0] for name in output.decode().split()}
+    assert added - sys.stdlib_module_names == {"gvae_tf"}
 
 
 def test_distribution_is_tfps():

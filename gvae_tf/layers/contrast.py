@@ -5,6 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from gvae_tf.layers import replicas
 from gvae_tf.layers.loss_term import LossTerm
 
 # Finite, so that a batch of one class has a loss of 0 and a gradient of 0.
@@ -20,15 +21,26 @@ class PairLoss(LossTerm):
     `class_ids`, `[groups]` or `[groups, parts]`, are equal for groups of one class; without them
     each group is its own. `mask`, `[groups, members]`, is false for padding. Each image pays the
     mean of `of_pairs` over its classmates. The result, `[groups]`, is the sum over each group's
-    members; `weight` times its mean joins the model's losses.
+    members; `weight` times its mean joins the model's losses. Under `tf.distribute` the pairs are
+    those of all replicas' groups.
     """
 
     def call(
-        self, codes: tf.Tensor, class_ids: tf.Tensor | None = None, mask: tf.Tensor | None = None
+        self,
+        codes: tf.Tensor,
+        class_ids: tf.Tensor | None = None,
+        mask: tf.Tensor | None = None,
+        codes_mask: tf.Tensor | None = None,
     ) -> tf.Tensor:
+        # Given two tensors, Keras passes on an earlier layer's mask as `codes_mask`.
+        mask = codes_mask if mask is None else mask
         mask = tf.ones_like(codes[..., 0], tf.bool) if mask is None else tf.cast(mask, tf.bool)
+        own = replicas.positions(codes)
+        batch = map(replicas.gathered, (codes, own if class_ids is None else class_ids, mask))
+        return self._added(tf.gather(self._by_group(*batch), own))
+
+    def _by_group(self, codes: tf.Tensor, class_ids: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
         groups, members = tf.unstack(tf.shape(mask))
-        class_ids = tf.range(groups) if class_ids is None else class_ids
         class_ids = tf.repeat(tf.reshape(class_ids, [groups, -1]), members, axis=0)
         alike = tf.reduce_all(class_ids[:, None] == class_ids[None], axis=-1)
         present = tf.reshape(mask, [-1, 1])
@@ -36,8 +48,7 @@ class PairLoss(LossTerm):
 
         codes = tf.where(present, tf.reshape(codes, [-1, codes.shape[-1]]), 0.0)
         losses = self.of_pairs(codes, pairs & ~alike)
-        by_group = tf.reduce_sum(tf.reshape(_mean(losses, pairs & alike, 1), [groups, members]), 1)
-        return self._added(by_group)
+        return tf.reduce_sum(tf.reshape(_mean(losses, pairs & alike, 1), [groups, members]), 1)
 
     def of_pairs(self, codes: tf.Tensor, strangers: tf.Tensor) -> tf.Tensor:
         """What the row's image pays if the column's is its classmate. `codes` is `[N, dims]`; the

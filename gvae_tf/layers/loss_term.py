@@ -5,9 +5,11 @@ from typing import Any
 import tensorflow as tf
 
 from gvae_tf.layers.gaussian import GaussianLayer, Shape
+from gvae_tf.layers.replica_losses import ReplicaLosses
+from gvae_tf.layers.replicas import row_mean
 
 
-class LossTerm(GaussianLayer):
+class LossTerm(ReplicaLosses, GaussianLayer):
     """Gives a term for each row, `[rows]`. `weight` times their mean joins the model's losses."""
 
     def __init__(self, weight: float = 1.0, **kwargs: Any) -> None:
@@ -16,8 +18,8 @@ class LossTerm(GaussianLayer):
         super().__init__(**kwargs)
         self.weight = weight
 
-    def _added(self, by_row: tf.Tensor) -> tf.Tensor:
-        self.add_loss(self.weight * tf.reduce_mean(by_row))
+    def _added(self, by_row: tf.Tensor, share: tf.Tensor | float = 1.0) -> tf.Tensor:
+        self.add_loss(share * self.weight * row_mean(by_row))
         return by_row
 
     def compute_mask(self, inputs: tf.Tensor, mask: tf.Tensor | None = None) -> None:

@@ -8,11 +8,13 @@ import tensorflow as tf
 from gvae_tf.layers.gaussian import GaussianLayer, Shape
 from gvae_tf.layers.kl_divergence import KLDivergence
 from gvae_tf.layers.posterior import GaussianPosterior
+from gvae_tf.layers.replica_losses import ReplicaLosses
+from gvae_tf.layers.replicas import row_mean
 from gvae_tf.layers.sampling import Sampling
 
 
 @keras.saving.register_keras_serializable("gvae_tf")
-class NestedBlock(GaussianLayer):
+class NestedBlock(ReplicaLosses, GaussianLayer):
     """Encodes each member's code, samples, and decodes a prediction of the other members' codes.
 
     It takes `[groups, members, size]`, with a `mask` that is false for padding, and gives a dict:
@@ -66,7 +68,7 @@ class NestedBlock(GaussianLayer):
         )
         errors = tf.math.divide_no_nan(tf.reduce_sum(mates * squared, axis=2), mate_counts)
         error = tf.reduce_sum(errors, axis=1)
-        self.add_loss(self.weight * tf.reduce_mean(error))
+        self.add_loss(self.weight * row_mean(error))
         return {
             "posterior": posterior,
             "error": error,

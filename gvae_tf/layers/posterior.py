@@ -26,7 +26,7 @@ class GaussianPosterior(GaussianLayer):
         if dims < 1:
             raise ValueError(f"Expected dims of at least 1. Received: dims={dims}")
         super().__init__(**kwargs)
-        self.dims = dims
+        self.dims, self.supports_masking = dims, True
 
     def build(self, input_shape: Shape) -> None:
         if input_shape[-1] != 2 * self.dims:

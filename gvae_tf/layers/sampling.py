@@ -5,6 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from gvae_tf.layers import replicas
 from gvae_tf.layers.gaussian import GaussianLayer, Shape, distribution
 
 
@@ -18,12 +19,16 @@ class Sampling(GaussianLayer):
 
     def __init__(self, seed: int | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.seed = seed
+        self.seed, self.supports_masking = seed, True
         # TFP ignores an integer seed under XLA, so each call gets a stateless one.
         self.seed_generator = keras.random.SeedGenerator(seed)
 
     def call(self, gaussian: tf.Tensor) -> tf.Tensor:
-        return distribution(gaussian).sample(seed=tf.cast(self.seed_generator.next(), tf.int32))
+        posterior, seed = distribution(gaussian), tf.cast(self.seed_generator.next(), tf.int32)
+        if replicas.count() == 1:
+            return posterior.sample(seed=seed)
+        # All replicas have one seed. Each takes the noise that its rows would get on one device.
+        return posterior.sample(replicas.count(), seed)[replicas.number()]
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         size = input_shape[-1]

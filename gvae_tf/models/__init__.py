@@ -2,6 +2,7 @@
 
 from gvae_tf.models.autoencoder import Autoencoder
 from gvae_tf.models.codes import AnyCodes, Codes, ContentCode, NestedCodes, SingleCode
+from gvae_tf.models.content_encoder import ContentEncoder
 from gvae_tf.models.contrastive import Contrastive
 from gvae_tf.models.contrastive_gvae import ContrastiveGVAE
 from gvae_tf.models.group_model import GroupModel
@@ -35,6 +36,7 @@ __all__ = [
     "BetaVAE",
     "Codes",
     "ContentCode",
+    "ContentEncoder",
     "Contrastive",
     "ContrastiveGVAE",
     "GroupModel",

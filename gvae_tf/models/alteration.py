@@ -10,6 +10,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from gvae_tf.layers.replicas import rolled
+
 MOST_TURN = math.radians(10)
 MOST_LOG_ZOOM, MOST_LOG_STRETCH = 0.1, 0.05
 MOST_SHIFT = 0.06  # Of a side.
@@ -66,11 +68,9 @@ class Alteration(keras.layers.Layer):
             beyond = self._draws(images.shape[-1]) > 0
         else:
             beyond = _beyond_line(angle * math.pi, offset * MOST_CUT_OFFSET, *images.shape[2:])
-        second_ids = tf.where(splicing, tf.roll(class_ids, 1, axis=0), class_ids)
-        before = tf.concat([images[-1:], images[:-1]], axis=0)
-        return tf.where(beyond & splicing, before, images), tf.stack(
-            [class_ids, second_ids], axis=1
-        )
+        second_ids = tf.where(splicing, rolled(class_ids), class_ids)
+        spliced = tf.where(beyond & splicing, rolled(images), images)
+        return spliced, tf.stack([class_ids, second_ids], axis=1)
 
     def _draws(self, *shape: int) -> tf.Tensor:
         return keras.random.uniform(shape, -1.0, 1.0, "float32", self.seed_generator)

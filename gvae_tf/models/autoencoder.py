@@ -1,12 +1,12 @@
 """What the models with a decoder share: the likelihood, and drawing."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import keras
 import tensorflow as tf
 
-from gvae_tf.layers.gaussian import independent_normal
 from gvae_tf.models.group_model import GroupModel, merge_groups, split_groups
 from gvae_tf.networks import family
 
@@ -44,10 +44,19 @@ class Autoencoder(GroupModel):
     ) -> tf.Tensor:
         """Minus each group's log-likelihood, given `codes` of `[groups, members, dims]`."""
         drawn = self.decoder_output(*map(merge_groups, codes), training=training)
-        likelihood = independent_normal(drawn, 1.0, len(self.image_shape))
-        log_likelihood = split_groups(likelihood.log_prob(pixels), mask)
-        return -tf.reduce_sum(tf.where(mask, log_likelihood, 0.0), axis=1)
+        # TFP's log_prob makes several more passes over the pixels.
+        errors = tf.reshape(drawn - pixels, [-1, size := math.prod(self.image_shape)])
+        surprise = (_squared_lengths(errors) + size * math.log(2 * math.pi)) / 2
+        return tf.reduce_sum(tf.where(mask, split_groups(surprise, mask), 0.0), axis=1)
 
     def _images(self, *codes: tf.Tensor) -> tf.Tensor:
         pixels = self.decoder_output(*codes) * self.pixel_stddev + self.pixel_mean
-        return pixels if self.takes_vectors else tf.saturate_cast(tf.round(pixels), tf.uint8)
+        if self.takes_vectors:
+            return pixels
+        # LiteRT lacks the operation of `saturate_cast`.
+        return tf.cast(tf.minimum(tf.nn.relu(tf.round(pixels)), 255.0), tf.uint8)
+
+
+@tf.custom_gradient
+def _squared_lengths(rows: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+    return tf.reduce_sum(tf.square(rows), axis=1), lambda slopes: rows * (2 * slopes)[:, None]

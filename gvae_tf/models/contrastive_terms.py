@@ -6,7 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from gvae_tf.layers import ClassSpread, Contrast
+from gvae_tf.layers import ClassSpread, Contrast, replicas
 from gvae_tf.models.alteration import Alteration
 from gvae_tf.models.group_model import Groups, as_batch, split_groups
 
@@ -48,7 +48,7 @@ class ContrastiveTerms(keras.layers.Layer):
         content_of: Callable[[tf.Tensor], tf.Tensor],
     ) -> dict[str, tf.Tensor]:
         batch, content = as_batch(groups), split_groups(content, present)
-        class_ids = batch.get("class_id", tf.range(tf.shape(present)[0]))
+        class_ids = batch["class_id"] if "class_id" in batch else replicas.positions(present)
         terms = dict.fromkeys(TERMS, tf.zeros_like(present[:, 0], tf.float32))
         if self.contrast.weight:
             terms["contrast"] = self.contrast(content, class_ids, mask=present)

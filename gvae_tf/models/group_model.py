@@ -1,5 +1,6 @@
 """What all the models share: batches of groups, the pixel scale, the logs and saving."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -7,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from gvae_tf.layers.replica_losses import ReplicaLosses
 from gvae_tf.models.codes import AnyCodes
 from gvae_tf.networks.shapes import ImageShape
 
@@ -14,7 +16,7 @@ Groups: TypeAlias = tf.Tensor | Mapping[str, tf.Tensor]
 Statistic: TypeAlias = float | Sequence[float]
 
 
-class GroupModel(keras.Model):
+class GroupModel(ReplicaLosses, keras.Model):
     """A model of images that come in groups. Compile it with no loss: it has its own.
 
     It trains on uint8 images `[groups, members, H, W, C]`, or on a dict with those as `images` and
@@ -44,7 +46,8 @@ class GroupModel(keras.Model):
         seed: int | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        # Under mixed precision only the networks compute in half.
+        super().__init__(**{"dtype": "float32", **kwargs})
         if len(image_shape) not in (1, 3):
             raise ValueError(f"Expected an image_shape (H, W, C) or (D,). Received: {image_shape}")
         self.image_shape = tuple(map(int, image_shape))
@@ -67,11 +70,23 @@ class GroupModel(keras.Model):
         dtype, name = (tf.float32, "features") if self.takes_vectors else (tf.uint8, "image")
         return tf.TensorSpec((None, *self.image_shape), dtype, name)
 
+    @property
+    def digest(self) -> str:
+        """Of the weights. It tells whether two sets of codes can be compared."""
+        weights = b"".join(weight.tobytes() for weight in self.get_weights())
+        return hashlib.sha256(weights).hexdigest()[:16]
+
     def _finish_building(self) -> None:
         """A constructor's last step. Checkpoints hold the variables in their order of making."""
         self.term_means = [keras.metrics.Mean(name=term) for term in self.TERMS]
         # Every weight exists by now, so the model can be saved or restored before its first call.
         self.built = True
+
+    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
+        """Keras's own averages the replicas' first batches, which fails on a mask."""
+        if self.compiled and self.optimizer is not None and not self.optimizer.built:
+            with self.distribute_strategy.scope():
+                self.optimizer.build(self.trainable_variables)
 
     def compute_metrics(
         self, x: Groups, y: None, y_pred: Mapping[str, tf.Tensor], sample_weight: None = None

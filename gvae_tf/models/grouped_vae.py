@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 import tensorflow as tf
 
-from gvae_tf.layers import GaussianPosterior, KLDivergence, Sampling, distribution
+from gvae_tf.layers import GaussianPosterior, KLDivergence, MeanPooling, Sampling, distribution
 from gvae_tf.layers.pooling import GroupPooling
+from gvae_tf.layers.replicas import row_mean
 from gvae_tf.models.autoencoder import Autoencoder, Networks
-from gvae_tf.models.codes import Codes
+from gvae_tf.models.codes import Codes, SingleCode
 from gvae_tf.models.group_model import Groups, Statistic, split_groups
 from gvae_tf.networks.shapes import ImageShape
 
@@ -86,7 +87,7 @@ class GroupedVAE(Autoencoder):
 
         samples = content_sample, self.sample(transformation)
         reconstruction = self._reconstruction(samples, pixels, mask, training)
-        self.add_loss(self._likelihood_weight * tf.reduce_mean(reconstruction))
+        self.add_loss(self._likelihood_weight * row_mean(reconstruction))
         return {
             "reconstruction": reconstruction,
             "content_kl": content_kl,
@@ -104,6 +105,15 @@ class GroupedVAE(Autoencoder):
         return Codes(
             content.mean(), transformation.mean(), content.stddev(), transformation.stddev()
         )
+
+    def encode_groups(self, images: tf.Tensor, mask: tf.Tensor | None = None) -> SingleCode:
+        """The pooled content of uint8 `[groups, members, H, W, C]`. `VAE` takes their mean."""
+        pixels, present = self._unpack(images)
+        if mask is not None:
+            present &= tf.cast(mask, tf.bool)
+        members = split_groups(self._posteriors(pixels, training=False)[0], present)
+        content = distribution((self.pooling or MeanPooling())(members, mask=present))
+        return SingleCode(content.mean(), content.stddev())
 
     def decode(self, content: tf.Tensor, transformation: tf.Tensor) -> tf.Tensor:
         """uint8 images `[N, H, W, C]` from `[N, content_dims]` and `[N, transformation_dims]`."""

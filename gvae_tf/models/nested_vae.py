@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from gvae_tf.layers import GaussianPosterior, KLDivergence, NestedBlock, Sampling, distribution
 from gvae_tf.layers.gaussian import unpack
+from gvae_tf.layers.replicas import gathered, row_mean
 from gvae_tf.models.autoencoder import Autoencoder, Networks
 from gvae_tf.models.batch_statistics import spread
 from gvae_tf.models.codes import NestedCodes
@@ -91,12 +92,14 @@ class NestedVAE(Autoencoder):
         latent = split_groups(self._posterior(pixels, training), mask)
         reconstruction = self._reconstruction([self.sample(latent)], pixels, mask, training)
         weight = self.outer_weight * self.reconstruction_weight
-        self.add_loss(weight * tf.reduce_mean(reconstruction))
+        self.add_loss(weight * row_mean(reconstruction))
 
         means, _ = unpack(latent)
         detached = tf.stop_gradient(means)
         nested = self.nested(means if self.nested_training == "joint" else detached, mask=mask)
-        latent_spread = spread(merge_groups(detached), tf.cast(merge_groups(mask), tf.float32))
+        latent_spread = spread(
+            *(gathered(merge_groups(x)) for x in (detached, tf.cast(mask, "float32")))
+        )
         return {
             "reconstruction": reconstruction,
             "latent_kl": self.latent_kl(latent, mask=mask),

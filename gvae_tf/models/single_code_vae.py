@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import tensorflow as tf
 
 from gvae_tf.layers import GaussianPosterior, KLDivergence, Sampling, distribution
+from gvae_tf.layers.replicas import gathered, row_mean
 from gvae_tf.models.autoencoder import Autoencoder, Networks
 from gvae_tf.models.codes import SingleCode
 from gvae_tf.models.group_model import Groups, Statistic, merge_groups, split_groups
@@ -55,17 +56,18 @@ class SingleCodeVAE(Autoencoder):
         content = split_groups(self._posterior(pixels, training), mask)
         sample = self.sample(content)
         reconstruction = self._reconstruction([sample], pixels, mask, training)
-        self.add_loss(self.reconstruction_weight * tf.reduce_mean(reconstruction))
+        self.add_loss(self.reconstruction_weight * row_mean(reconstruction))
         terms = {
             "reconstruction": reconstruction,
             "content_kl": self.content_kl(content, mask=mask),
         }
 
         present = tf.cast(mask, tf.float32)
-        for name, value in self.regulariser(*map(merge_groups, (content, sample, present))).items():
+        batch = (gathered(merge_groups(values)) for values in (content, sample, present))
+        for name, value in self.regulariser(*batch).items():
             # Each image pays it once, as where these methods average their bound over images.
             terms[name] = value * tf.reduce_sum(present, axis=1)
-            self.add_loss(getattr(self, f"{name}_weight") * tf.reduce_mean(terms[name]))
+            self.add_loss(getattr(self, f"{name}_weight") * row_mean(terms[name]))
         return terms
 
     def regulariser(

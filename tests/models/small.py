@@ -29,3 +29,17 @@ def linear_networks(*dims):
     if len(dims) == 1:
         (heads,), (codes,) = heads, codes
     return keras.Model(images, heads), keras.Model(codes, drawn)
+
+
+def with_own_networks(name):
+    """As a user would give them, and quick to trace."""
+    keras.utils.set_random_seed(0)
+    sizes = [DIMS[f"{code}_dims"] for code in MODELS[name].DECODES_FROM or ["content"]]
+    images, codes = keras.Input(SHAPE), [keras.Input((size,)) for size in sizes]
+    hidden = keras.layers.Dense(8, "tanh")(keras.layers.Flatten()(images))
+    heads = [keras.layers.Dense(2 * size, name=f"head_{size}")(hidden) for size in sizes]
+    drawn = keras.layers.Reshape(SHAPE)(keras.layers.Dense(360)(keras.ops.hstack(codes)))
+    if len(sizes) == 1:
+        (heads,), (codes,) = heads, codes
+    networks = keras.Model(images, heads), keras.Model(codes, drawn)
+    return small(name, networks=networks if MODELS[name].DECODES_FROM else networks[:1])

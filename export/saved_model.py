@@ -17,11 +17,13 @@ def export_flags() -> flags.FlagValues:
 
 
 def main(values: flags.FlagValues) -> None:
-    from gvae_tf.serving.versions import add_version
     from gvae_tf.training.run_directory import RunDirectory
+    from gvae_tf.workflows.export import export
 
-    model, history = RunDirectory(values.run_dir).load_model()
-    print(f"SavedModel of step {history.step:,}: {add_version(model, Path(values.output_dir))}")
+    run = RunDirectory(values.run_dir)
+    model, history = run.load_model()
+    version = export(run, model, history.step, Path(values.output_dir))
+    print(f"SavedModel of step {history.kept_step or history.step:,}: {version}")
 
 
 if __name__ == "__main__":

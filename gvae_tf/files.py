@@ -15,11 +15,16 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
     try:
         yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
+        flush(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def flush(path: Path) -> None:
+    """Waits until the file is on the disk."""
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
 
 
 def write_text(path: Path, text: str) -> None:

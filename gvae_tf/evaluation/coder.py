@@ -1,6 +1,5 @@
 """A model as functions between NumPy arrays of any length."""
 
-import hashlib
 from collections.abc import Callable
 from typing import Any
 
@@ -22,12 +21,6 @@ class Coder:
             codes = [tf.TensorSpec((None, n)) for n in model.decoder_dims().values()]
             self._decode = tf.function(model.decode, input_signature=codes)
             self._decoder_output = tf.function(model.decoder_output, input_signature=codes)
-
-    @property
-    def name(self) -> str:
-        """A digest of the weights, which tells whether two sets of codes can be compared."""
-        weights = b"".join(weight.tobytes() for weight in self.model.get_weights())
-        return hashlib.sha256(weights).hexdigest()[:16]
 
     def encode(self, images: Any) -> Any:
         """The model's own kind of codes, with arrays in them."""

@@ -23,6 +23,11 @@ def decode_pictures(files: tf.Tensor, image_shape: ImageShape) -> tf.Tensor:
     return images if channels == 3 else tf.cast(to_grey(tf.cast(images, tf.int32)), tf.uint8)
 
 
+def encode_pictures(images: tf.Tensor) -> tf.Tensor:
+    """PNG files `[B]`, one by one, since older runtimes encode no batch."""
+    return tf.map_fn(tf.io.encode_png, images, fn_output_signature=tf.string)
+
+
 def _upright_rgb(file: tf.Tensor) -> tf.Tensor:
     start = tf.strings.substr(file, 0, 3)
     header = tf.cond(start == JPEG, lambda: jpeg_header(file), lambda: png_header(file))

@@ -1,38 +1,78 @@
 """What a server can be asked. Every row of an output depends on that row of the input alone."""
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
-from gvae_tf.models import Autoencoder, GroupModel
-from gvae_tf.serving.picture_bytes import decode_pictures
+from gvae_tf.models import Autoencoder, GroupedVAE, GroupModel
+from gvae_tf.serving.picture_bytes import decode_pictures, encode_pictures
+
+Outputs = dict[str, tf.Tensor]
 
 
 def signatures(model: GroupModel) -> dict[str, Any]:
-    @tf.function(input_signature=[model.example_spec])
-    def encoder(image: tf.Tensor) -> dict[str, tf.Tensor]:
-        return model.encode(image)._asdict()
+    """`tf.function`s by name, each with an input signature that names its inputs."""
+    example = model.example_spec
+    is_picture = not model.takes_vectors and model.image_shape[-1] in (1, 3)
 
-    @tf.function(
-        input_signature=[tf.TensorSpec((None,), tf.string, "image_bytes")], autograph=False
-    )
-    def encoder_bytes(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
-        return encoder(decode_pictures(image_bytes, model.image_shape))
+    @_taking(example)
+    def encoder(examples: tf.Tensor) -> Outputs:
+        return model.encode(examples)._asdict()
 
-    served = {"serving_default": encoder, "encoder": encoder}
-    if not model.takes_vectors and model.image_shape[-1] in (1, 3):
+    @_taking(tf.TensorSpec((None,), tf.string, "image_bytes"))
+    def encoder_bytes(files: tf.Tensor) -> Outputs:
+        return encoder(decode_pictures(files, model.image_shape))
+
+    served = {"encoder": encoder}
+    if is_picture:
         served["encoder_bytes"] = encoder_bytes
-    return {**served, "decoder": _decoder(model)} if isinstance(model, Autoencoder) else served
+    if not isinstance(model, Autoencoder):
+        return served
+    code_specs = [
+        tf.TensorSpec((None, dims), tf.float32, code) for code, dims in model.decoder_dims().items()
+    ]
+
+    @_taking(*code_specs)
+    def decoder(*codes: tf.Tensor) -> Outputs:
+        return {example.name: model.decode(*codes)}
+
+    @_taking(*code_specs)
+    def decoder_bytes(*codes: tf.Tensor) -> Outputs:
+        # Serving's REST interface sends an output as base64 only if its name ends in _bytes.
+        return {"image_bytes": encode_pictures(decoder(*codes)["image"])}
+
+    served["decoder"] = decoder
+    if is_picture:
+        served["decoder_bytes"] = decoder_bytes
+    if isinstance(model, GroupedVAE):
+        served["group_encoder"] = _group_encoder(model)
+        served["swap"] = _swap(example, encoder, decoder)
+    return served
 
 
-def _decoder(model: Autoencoder) -> Any:
-    @tf.function(
-        input_signature=[
-            tf.TensorSpec((None, dims), tf.float32, code)
-            for code, dims in model.decoder_dims().items()
-        ]
+def _group_encoder(model: GroupedVAE) -> Any:
+    name = "features" if model.takes_vectors else "images"
+
+    @_taking(
+        tf.TensorSpec((None, None, *model.image_shape), model.example_spec.dtype, name),
+        tf.TensorSpec((None, None), tf.bool, "mask"),
     )
-    def decoder(*codes: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {model.example_spec.name: model.decode(*codes)}
+    def group_encoder(groups: tf.Tensor, mask: tf.Tensor) -> Outputs:
+        return model.encode_groups(groups, mask)._asdict()
 
-    return decoder
+    return group_encoder
+
+
+def _swap(example: tf.TensorSpec, encoder: Any, decoder: Any) -> Any:
+    codes = ("content", "transformation")
+
+    @_taking(*(tf.TensorSpec.from_spec(example, f"{code}_{example.name}") for code in codes))
+    def swap(*sources: tf.Tensor) -> Outputs:
+        return decoder(*(encoder(one)[code] for code, one in zip(codes, sources, strict=True)))
+
+    return swap
+
+
+def _taking(*specs: tf.TensorSpec) -> Callable[[Callable[..., Outputs]], Any]:
+    return tf.function(input_signature=specs, autograph=False)

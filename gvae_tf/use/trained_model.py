@@ -37,7 +37,7 @@ class TrainedModel:
         self._run = RunDirectory(os.fspath(run_dir))
         self.model, _ = self._run.load_model()
         self.coder = Coder(self.model)
-        self.name = self.coder.name
+        self.name = self.model.digest
 
     def inputs(self, source: Any, frame_step: int = 1) -> Inputs:
         if isinstance(source, Inputs):

@@ -61,7 +61,9 @@ def assess(
         reference = material.validation or excerpt(scored)
         split = "validation" if material.validation else material.split
         content = coder.encode(reference.images).content
-        ReferenceCodes(content, reference.class_ids, split, coder.name).save(output.reference_codes)
+        ReferenceCodes(content, reference.class_ids, split, model.digest).save(
+            output.reference_codes
+        )
     # Last, since it marks the run as finished.
     write_results(output.metrics, results)
     return results

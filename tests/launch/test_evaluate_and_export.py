@@ -1,7 +1,14 @@
+import dataclasses
 import json
 
+import numpy as np
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
 
+from gvae_tf import data
+from gvae_tf.results import read_results, write_results
+from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.use import TrainedModel
 from tests.data.pictures import flag, grey_flag, save
 from tests.launch.commands import command, last_error
 
@@ -39,3 +46,36 @@ def test_export_adds_the_next_version_without_the_optimiser(finished, tmp_path):
     assert set(tf.saved_model.load(str(tmp_path / "10")).signatures) >= {"encoder", "decoder"}
     (exported,) = (finished / "saved_model/1/variables").glob("*.data-*")
     assert exported.stat().st_size < (finished / "model.keras").stat().st_size / 2
+
+
+def test_the_model_card_has_the_scores_of_these_weights_and_no_path(run_copy, tmp_path):
+    def card(version):
+        return json.loads((version / "assets.extra/model_card.json").read_text())
+
+    first, scores = card(run_copy / "saved_model/1"), read_results(run_copy / "metrics.json")
+    assert first["run"]["scores"]["few_shot"]["1"]["mean"] == scores.few_shot[1].mean
+    assert first["name"] == TrainedModel(run_copy).name
+    assert (first["run"]["step"], first["run"]["flags"]["dataset"]) == (30, "drawn_sprites")
+    image = first["signatures"]["swap"]["outputs"]["image"]
+    assert image == {"dtype": "uint8", "shape": [None, 64, 64, 3]}
+
+    write_results(run_copy / "metrics.json", dataclasses.replace(scores, steps=20))
+    run = RunDirectory(run_copy)
+    run.update_manifest(settings=dataclasses.replace(run.read_manifest().settings, data_dir="/me"))
+    assert command("export.saved_model", f"--run_dir={run_copy}", f"--output_dir={tmp_path}") == 0
+    assert card(tmp_path / "1")["run"] == {**first["run"], "scores": None}
+
+
+def test_litert_gives_the_codes_and_pixels_of_real_images(finished, tmp_path):
+    assert command("export.litert", f"--run_dir={finished}", f"--output_dir={tmp_path}") == 0
+    encoder, decoder = (
+        Interpreter(str(tmp_path / f"{name}.tflite")).get_signature_runner(name)
+        for name in ("encoder", "decoder")
+    )
+    model, sprites = TrainedModel(finished).model, data.load("drawn_sprites", "test")
+    for images in (sprites.sample(1), sprites.sample(20)):
+        expected, codes = model.encode(images), encoder(image=images)
+        for name, values in expected._asdict().items():
+            np.testing.assert_allclose(codes[name], values, atol=1e-3)
+        drawn = decoder(content=codes["content"], transformation=codes["transformation"])["image"]
+        np.testing.assert_allclose(np.int32(drawn), model.decode(*expected[:2]), atol=1)

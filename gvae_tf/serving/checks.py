@@ -1,0 +1,60 @@
+"""Holds an export to the Keras model before anyone can load it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from gvae_tf.errors import UserError
+from gvae_tf.serving.sample_requests import sample_request
+
+ROWS = 3
+CODE_TOLERANCE, PIXEL_TOLERANCE = 1e-3, 1.0
+
+
+def check_saved_model(folder: Path, functions: Mapping[str, Any]) -> None:
+    """Runs the stored graph in a session, as a server does, and on the CPU."""
+    requests = {name: sample_request(one.input_signature, ROWS) for name, one in functions.items()}
+    config, answers = tf.compat.v1.ConfigProto(device_count={"GPU": 0}), {}
+    with tf.compat.v1.Session(graph=tf.Graph(), config=config) as session:
+        graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
+        # Here it would run, and in a server it would not.
+        if any("PyFunc" in op.name for op in graph.meta_info_def.stripped_op_list.op):
+            raise UserError("The model calls Python, which no server can: use TensorFlow alone.")
+        stored = graph.signature_def
+        for name, request in requests.items():
+            inputs, outputs = stored[name].inputs, stored[name].outputs
+            answers[name] = session.run(
+                {key: outputs[key].name for key in outputs},
+                {inputs[key].name: values for key, values in request.items()},
+            )
+    for name, function in functions.items():
+        check_answer(name, function, answers[name])
+
+
+def check_answer(name: str, function: Any, answer: Mapping[str, NDArray[Any]]) -> None:
+    """`answer` is the export's, to the sample request of `ROWS` rows."""
+    # A GPU multiplies with fewer digits.
+    with tf.device("CPU"):
+        expected = function(*sample_request(function.input_signature, ROWS).values())
+    for output, values in expected.items():
+        ours, theirs = _numbers(values), _numbers(tf.constant(answer[output]))
+        if not np.isfinite(ours).all():
+            raise UserError(f"The model's {output} is not finite, so nothing is exported: retrain.")
+        tolerance = PIXEL_TOLERANCE
+        if values.dtype.is_floating:
+            tolerance = CODE_TOLERANCE * max(1, np.abs(ours).max())
+        if ours.shape != theirs.shape or not np.abs(ours - theirs).max() <= tolerance:
+            raise UserError(
+                f"The export's {name} gives another {output} than the model, so it is discarded. "
+                "Networks must be deterministic outside training."
+            )
+
+
+def _numbers(values: tf.Tensor) -> NDArray[np.float64]:
+    if values.dtype == tf.string:
+        values = tf.stack([tf.io.decode_png(file) for file in values])
+    return values.numpy().astype(np.float64)

@@ -1,0 +1,57 @@
+import io
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from PIL import Image
+
+from gvae_tf.serving import add_version
+from tests.models.small import IMAGES, MASK, small
+
+
+@pytest.fixture(scope="session")
+def model():
+    model = small("contrastive_gvae")
+    # Its decoder starts by drawing one colour.
+    last = model.decoder.trainable_weights[-2]
+    last.assign(np.random.default_rng(0).normal(size=last.shape))
+    return model
+
+
+@pytest.fixture(scope="session")
+def version(model, tmp_path_factory):
+    return add_version(model, tmp_path_factory.mktemp("versions"))
+
+
+@pytest.fixture(scope="session")
+def loaded(version):
+    return tf.saved_model.load(str(version))
+
+
+@pytest.fixture(scope="session")
+def exchanges(model):
+    """By signature, a request of four rows and the answer that the Keras model implies."""
+
+    def png(image):
+        Image.fromarray(image).save(buffer := io.BytesIO(), "PNG")
+        return buffer.getvalue()
+
+    first, second = IMAGES[:, 0], IMAGES[:, 1]
+    codes, other = model.encode(first), model.encode(second)
+    means = {"content": codes.content.numpy(), "transformation": other.transformation.numpy()}
+    drawn = model.decode(**means).numpy()
+    members = [model.encode(group[mask]) for group, mask in zip(IMAGES, MASK, strict=True)]
+    pooled = {
+        "content": [np.mean(group.content, 0) for group in members],
+        "content_stddev": [np.sqrt(np.mean(group.content_stddev**2, 0)) for group in members],
+    }
+    files = np.array([png(image) for image in first], object)
+    return {
+        "serving_default": ({"image": first}, codes._asdict()),
+        "encoder": ({"image": first}, codes._asdict()),
+        "encoder_bytes": ({"image_bytes": files}, codes._asdict()),
+        "group_encoder": ({"images": IMAGES, "mask": MASK}, pooled),
+        "decoder": (means, {"image": drawn}),
+        "decoder_bytes": (means, {"image_bytes": drawn}),
+        "swap": ({"content_image": first, "transformation_image": second}, {"image": drawn}),
+    }

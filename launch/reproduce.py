@@ -86,7 +86,10 @@ def main(values: flags.FlagValues) -> None:
     from gvae_tf.errors import UserError
     from gvae_tf.sweep.formats import as_markdown, write_tables
     from gvae_tf.sweep.runner import sweep
+    from gvae_tf.training.cluster import named_workers
 
+    if named_workers() > 1:
+        raise UserError("A sweep runs on one machine: unset TF_CONFIG.")
     folder = Path(values.output_dir)
     plans = [settings_from(run) for run in plan(values)]
     for findings in sweep(plans, values.seeds, folder, train_in):

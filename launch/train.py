@@ -1,6 +1,7 @@
 """Trains a model, scores it, writes its report and exports it. Run again, it resumes."""
 
 import dataclasses
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def train_in(run_dir: Path, settings: "Settings") -> "Results":
-    """Trains, and keeps a flagfile that repeats the run in its directory."""
+    """Trains, and keeps a flagfile that repeats the run in its directory.
+
+    A worker other than the chief has no results, and ends here.
+    """
     from gvae_tf.files import write_text
     from gvae_tf.training.run_directory import RunDirectory
     from gvae_tf.workflows.train import train
@@ -26,7 +30,9 @@ def train_in(run_dir: Path, settings: "Settings") -> "Results":
     def record(repeating: "Settings") -> None:
         write_text(run.flags, flagfile_text(dataclasses.asdict(repeating)))
 
-    return train(settings, run, record)
+    if (results := train(settings, run, record)) is None:
+        sys.exit()
+    return results
 
 
 def main(values: flags.FlagValues) -> None:

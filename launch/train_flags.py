@@ -55,6 +55,8 @@ GROUPINGS = ("within_class", "across_domains")
 ANGLES = (0, 15, 30, 45, 60, 75)
 NETWORKS = ("fast", "paper", "conv")
 OPTIMIZERS = ("adam", "muon")
+COMPILERS = ("xla", "none")
+PRECISIONS = ("float32", "mixed_bfloat16")
 EVAL_SPLITS = ("test", "validation")
 
 DATA_DIR = existing_path("a folder, an archive or a CSV file with the data")
@@ -94,6 +96,7 @@ def train_flags() -> flags.FlagValues:
     _model_flags(flag)
     _contrastive_flags(flag)
     _training_flags(flag)
+    _device_flags(flag)
     flags.DEFINE_boolean("refit", False, "Trains on all classes, so that none is scored.", values)
     flags.register_multi_flags_validator(
         ["group_size", "batch_size"], _check_step_size, flag_values=values
@@ -229,6 +232,18 @@ def _training_flags(flag: Define) -> None:
     )
     flag("checkpoint_steps", STEPS, 1000, "Steps between checkpoints, a minute at most.")
     flag("seed", SEED, 0, "Of the weights, the groups and the samples.")
+
+
+def _device_flags(flag: Define) -> None:
+    flag("replicas", whole_number(1, 64), None, "Devices that share a step. Default: all GPUs.")
+    flag("compiler", choice(COMPILERS), None, "xla or none. Default: xla on a single GPU.")
+    flag(
+        "precision",
+        choice(PRECISIONS),
+        None,
+        "Of the networks: float32 or mixed_bfloat16. Default: the second, on a GPU that has it.",
+    )
+    flag("steps_a_call", whole_number(1, 256), None, "Default: 16 on a GPU, and else 1.")
 
 
 def _check_step_size(sizes: dict[str, Any]) -> bool:

@@ -6,38 +6,10 @@ import pytest
 import tensorflow as tf
 
 from gvae_tf import FusedAdam, Muon
-from gvae_tf.data import GroupedImages
-from gvae_tf.training.device import Device, choose_device
 from gvae_tf.training.history import History
-from gvae_tf.training.loop import TrainingLoop
 from gvae_tf.training.muon import orthogonalised
-from gvae_tf.training.new_model import new_model
 from gvae_tf.training.schedule import learning_rate
 from tests.launch.commands import settings
-
-
-@pytest.mark.parametrize("gpus", [[], [tf.config.PhysicalDevice("/physical_device:GPU:0", "GPU")]])
-def test_xla_is_for_gpus_alone(monkeypatch, gpus):
-    growing = []
-    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: gpus)
-    monkeypatch.setattr(tf.config.experimental, "set_memory_growth", lambda g, _: growing.append(g))
-    monkeypatch.setattr(
-        tf.config.experimental, "get_device_details", lambda _: {"device_name": "X"}
-    )
-    device = choose_device()
-    assert device.description.startswith("GPU, X with XLA" if gpus else "CPU")
-    assert (device.use_xla, growing) == (bool(gpus), gpus)
-
-
-@pytest.mark.parametrize("optimizer", ["adam", "muon"])
-def test_the_loop_learns_under_xla(optimizer, tmp_path):
-    images = np.repeat(np.arange(0, 240, 10, dtype=np.uint8), 256).reshape(-1, 16, 16, 1)
-    data = GroupedImages(images, np.arange(24) // 6)
-    run = settings("--dataset=kth", "--steps=100", "--batch_size=32", f"--optimizer={optimizer}")
-    loop = TrainingLoop(new_model(run, data), run, Device("XLA", True), tmp_path / "checkpoints")
-    loop.run(data, tmp_path / "logs")
-    errors = [p.terms["reconstruction"] - 5 * 128 * np.log(2 * np.pi) for p in loop.history.points]
-    assert np.mean(errors[-5:]) < errors[0] / 4
 
 
 def test_the_schedule_fits_itself_to_either_budget():

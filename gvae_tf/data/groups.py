@@ -22,33 +22,40 @@ def group_batches(
     batch_size: int = 16,
     seed: int = 0,
     first_step: int = 0,
-    worker: int = 0,
     grouping: str = "within_class",
     lookalikes: int = 1,
     window: int | None = None,
+    worker: int = 0,
+    workers: int = 1,
 ) -> tf.data.Dataset:
     """The endless batches from `first_step` on.
 
     Each group is a uniformly drawn class and `group_size` of its images, without replacement.
     Under the grouping `"across_domains"`, they come from as many different domains as can be. The
     classes come in sets of `lookalikes` that look alike. A `window` keeps a group within so many
-    consecutive images of its class.
+    consecutive images of its class. Of several `workers`, each gets its own part of the batch.
 
     A batch is a dict of `images`, uint8 `[batch_size, group_size, H, W, C]`; `mask`, false where a
     small class is padded with repeats; and `class_id` and `class_size`, `[batch_size]`.
     """
     if grouping not in GROUPINGS:
         raise ValueError(f"Expected a grouping in {sorted(GROUPINGS)}. Received: {grouping!r}")
+    if batch_size % workers or not 0 <= worker < workers:
+        raise ValueError(
+            "Expected a batch_size that the workers divide, and a worker among them. "
+            f"Received: batch_size={batch_size}, worker={worker}, workers={workers}"
+        )
     members = GROUPINGS[grouping](data, group_size, window)
     classes, fetch = Lookalikes(data, lookalikes), _fetcher(data.images)
 
     def batch(step: tf.Tensor) -> dict[str, tf.Tensor]:
-        key = tf.random.fold_in(tf.constant([seed, worker], tf.int64), step)
+        key = tf.random.fold_in(tf.constant([seed, 0], tf.int64), step)
         draws = tf.random.stateless_uniform(
             [1 + members.draws, batch_size], key, 0, 2**62, tf.int64
         )
         class_ids = classes(draws[0])
-        indices, mask = members(class_ids, draws[1:])
+        whole = class_ids, *members(class_ids, draws[1:])
+        class_ids, indices, mask = (tf.split(values, workers)[worker] for values in whole)
         return {
             "images": fetch(indices),
             "mask": mask,

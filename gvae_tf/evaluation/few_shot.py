@@ -55,7 +55,8 @@ def few_shot(
     """
     if not np.isfinite(codes).all():
         raise ValueError("Expected finite codes. Received: NaN or infinity")
-    unit = directions(codes)
+    # A constant background and unused colours would only add to the work.
+    unit = directions(codes[:, codes.any(axis=0)])
     galleries = {count: draw_galleries(class_ids, count, splits) for count in shots}
     galleries = {count: gallery for count, gallery in galleries.items() if gallery.shape[1] >= 2}
 

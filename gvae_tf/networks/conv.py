@@ -4,8 +4,10 @@ its own for the transformation, since the content's is trained to forget just th
 import keras
 from keras import layers, ops
 
+from gvae_tf.networks.batch_norm import BatchNorm
 from gvae_tf.networks.cell_dense import CellDense
 from gvae_tf.networks.patch_decoder import PATCH, patch_decoder
+from gvae_tf.networks.patches import ToPatches
 from gvae_tf.networks.shapes import ImageShape, pad_to_grid
 
 HIDDEN = 128
@@ -62,13 +64,13 @@ def _content(images: keras.KerasTensor, dims: int) -> keras.KerasTensor:
 
 def _convolved(grid: keras.KerasTensor, filters: int, side: int, stride: int) -> keras.KerasTensor:
     grid = layers.Conv2D(filters, side, stride, "same", use_bias=False)(grid)
-    return layers.ReLU()(layers.BatchNormalization(momentum=0.9)(grid))
+    return layers.ReLU()(BatchNorm()(grid))
 
 
 def _transformation(images: keras.KerasTensor, dims: int) -> keras.KerasTensor:
     """With no batch statistics to update, it costs nothing where only the content is asked for."""
     patch = _patch(images.shape[1:])
-    patches = ops.space_to_depth(pad_to_grid(images, patch), patch)
+    patches = ToPatches(patch)(pad_to_grid(images, patch))
     features = layers.Flatten()(CellDense(32, activation="relu")(patches))
     features = layers.Dense(HIDDEN, activation="relu")(features)
     # Whichever code learns first takes the largest factor, so this starts slow.

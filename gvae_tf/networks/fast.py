@@ -3,8 +3,10 @@
 import keras
 from keras import layers, ops
 
+from gvae_tf.networks.batch_norm import BatchNorm
 from gvae_tf.networks.cell_dense import CellDense
 from gvae_tf.networks.patch_decoder import patch_decoder
+from gvae_tf.networks.patches import ToPatches
 from gvae_tf.networks.shapes import ImageShape, pad_to_grid
 
 HIDDEN = 256
@@ -34,7 +36,7 @@ def decoder(
 
 def _merged(grid: keras.KerasTensor, side: int, width: int) -> keras.KerasTensor:
     """Each `side` x `side` cells as one cell of `width` channels."""
-    return _normalised(CellDense(width, use_bias=False)(ops.space_to_depth(grid, side)))
+    return _normalised(CellDense(width, use_bias=False)(ToPatches(side)(grid)))
 
 
 def _head(grid: keras.KerasTensor, dims: int) -> keras.KerasTensor:
@@ -43,4 +45,4 @@ def _head(grid: keras.KerasTensor, dims: int) -> keras.KerasTensor:
 
 
 def _normalised(features: keras.KerasTensor) -> keras.KerasTensor:
-    return layers.ReLU()(layers.BatchNormalization(momentum=0.9)(features))
+    return layers.ReLU()(BatchNorm()(features))

@@ -1,11 +1,16 @@
 """The networks of Hosoya 2019. What the paper leaves open follows the author's code: no biases,
-weights from N(0, 0.01^2), and a linear output."""
+weights from N(0, 0.01^2), and a linear output.
+
+Two parts are in a quicker form with the same weights in another order, so the function, its
+initial distribution and Adam's steps are the paper's.
+"""
 
 from typing import Any
 
 import keras
 from keras import layers
 
+from gvae_tf.networks.patches import FromPatches
 from gvae_tf.networks.shapes import ImageShape, crop_to, grid_size
 
 FILTERS = 64
@@ -18,9 +23,7 @@ def _weights() -> dict[str, Any]:
 def _tower(images: keras.KerasTensor, hidden: int, dims: int) -> keras.KerasTensor:
     features = images
     for _ in range(3):
-        # Two on each side, where "same" would pad one and two.
-        features = layers.ZeroPadding2D(2)(features)
-        features = layers.Conv2D(FILTERS, 5, strides=2, activation="relu", **_weights())(features)
+        features = layers.Conv2D(FILTERS, 5, 2, "same", activation="relu", **_weights())(features)
     features = layers.Dense(hidden, activation="relu", **_weights())(layers.Flatten()(features))
     return layers.Dense(dims, **_weights())(features)
 
@@ -37,9 +40,12 @@ def encoder(
 ) -> keras.Model:
     """Four separate networks: h and s for the content, g and r for the transformation."""
     images = keras.Input(image_shape)
-    outputs = _gaussian(images, 100, content_dims)
+    # The paper's padding uses two before and one after, and "same" pads one and two. Turning the
+    # image upside down makes them equal, with no padded copy at each layer.
+    turned = keras.ops.flip(images, (1, 2))
+    outputs = _gaussian(turned, 100, content_dims)
     if transformation_dims is not None:
-        outputs = [outputs, _gaussian(images, 64, transformation_dims)]
+        outputs = [outputs, _gaussian(turned, 64, transformation_dims)]
     return keras.Model(images, outputs, name="encoder")
 
 
@@ -55,9 +61,12 @@ def decoder(
     features = layers.Dense(128, activation="relu", **_weights())(features)
     features = layers.Dense(rows * columns * FILTERS, activation="relu", **_weights())(features)
     features = layers.Reshape((rows, columns, FILTERS))(features)
-    for filters, activation in ((FILTERS, "relu"), (FILTERS, "relu"), (image_shape[-1], None)):
+    for _ in range(2):
         # With a kernel of 6 and a stride of 2, "same" is the paper's crop of 2.
-        features = layers.Conv2DTranspose(
-            filters, 6, strides=2, padding="same", activation=activation, **_weights()
-        )(features)
+        features = layers.Conv2DTranspose(FILTERS, 6, 2, "same", activation="relu", **_weights())(
+            features
+        )
+    # The last as a 3x3 convolution for each of four sub-pixels, which fills a CPU's vectors better.
+    features = layers.Conv2D(4 * image_shape[-1], 3, padding="same", **_weights())(features)
+    features = FromPatches(2)(features)
     return keras.Model(codes, crop_to(features, image_shape), name="decoder")

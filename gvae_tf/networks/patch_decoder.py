@@ -2,9 +2,10 @@
 paint them. A single code does both."""
 
 import keras
-from keras import layers, ops
+from keras import layers
 
 from gvae_tf.networks.cell_dense import CellDense
+from gvae_tf.networks.patches import FromPatches
 from gvae_tf.networks.shapes import ImageShape, crop_to, grid_size
 
 PATCH = 8
@@ -36,7 +37,7 @@ def patch_decoder(
         grid = CellDense(patch_width, activation="relu")(_modulated(grid, style))
     start = "zeros" if quiet_start else "glorot_uniform"
     patches = CellDense(patch * patch * image_shape[-1], kernel_initializer=start)(grid)
-    pixels = crop_to(ops.depth_to_space(patches, patch), image_shape)
+    pixels = crop_to(FromPatches(patch)(patches), image_shape)
     return keras.Model(codes, pixels, name="decoder")
 
 

@@ -3,26 +3,97 @@
 import contextlib
 import dataclasses
 import os
+import shutil
+import subprocess
 
 import tensorflow as tf
+
+from gvae_tf.errors import UserError
+from gvae_tf.training.cluster import Cluster, join_cluster, named_workers
+from gvae_tf.training.settings import Settings
+
+GPU_STEPS_A_CALL = 16
+# Older GPUs have float16 alone, whose range a sum over all pixels overflows.
+FIRST_WITH_BFLOAT16 = (8, 0)
 
 
 @dataclasses.dataclass(frozen=True)
 class Device:
-    description: str
+    hardware: str
+    cluster: Cluster
     use_xla: bool
+    precision: str
+    steps_a_call: int
+
+    @property
+    def description(self) -> str:
+        replicas, workers = self.cluster.replicas, self.cluster.workers
+        parts = {
+            self.hardware: True,
+            "XLA": self.use_xla,
+            self.precision: self.precision != "float32",
+            f"{replicas} replicas" + f" on {workers} workers" * (workers > 1): replicas > 1,
+        }
+        return ", ".join(part for part, holds in parts.items() if holds)
 
 
-def choose_device() -> Device:
-    """The first GPU with XLA, or else the CPU without it: there XLA is slower than oneDNN."""
+def choose_device(settings: Settings) -> Device:
+    """GPUs, or else the CPU, where XLA is slower than oneDNN. `settings` override each choice."""
     gpus = tf.config.list_physical_devices("GPU")
-    if not gpus:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        kernels = " with oneDNN" if os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1" else ""
-        return Device(f"CPU, {cores} core{'s' * (cores != 1)}{kernels}", use_xla=False)
     # A program that has already used the GPU has fixed its own way of taking memory.
     with contextlib.suppress(RuntimeError):
         for gpu in gpus:
             tf.config.experimental.set_memory_growth(gpu, True)
-    name = tf.config.experimental.get_device_details(gpus[0]).get("device_name", gpus[0].name)
-    return Device(f"GPU, {name} with XLA", use_xla=True)
+    details = [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
+    cluster = join_cluster(_local_devices(settings, len(gpus)))
+    if settings.batch_size % cluster.replicas:
+        raise UserError(
+            f"{cluster.replicas} replicas share a step: give a --batch_size that is a multiple."
+        )
+    alone = cluster.replicas == 1
+    if settings.compiler == "xla" and not alone:
+        raise UserError("XLA cannot compile a step that replicas share: leave out --compiler.")
+    modern = gpus and all(d.get("compute_capability", ()) >= FIRST_WITH_BFLOAT16 for d in details)
+    return Device(
+        hardware=f"GPU, {details[0].get('device_name', gpus[0].name)}" if gpus else _cpu(),
+        cluster=cluster,
+        use_xla=settings.compiler == "xla" if settings.compiler else bool(gpus) and alone,
+        precision=settings.precision or ("mixed_bfloat16" if modern else "float32"),
+        steps_a_call=settings.steps_a_call or (GPU_STEPS_A_CALL if gpus else 1),
+    )
+
+
+def unused_gpu_note() -> list[str]:
+    """A line if NVIDIA's driver has a GPU that TensorFlow cannot use, and the user did not hide."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    if hidden or tf.config.list_physical_devices("GPU") or not shutil.which("nvidia-smi"):
+        return []
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        if subprocess.check_output(["nvidia-smi", "-L"], timeout=10).startswith(b"GPU"):
+            return [
+                'This machine has a GPU that TensorFlow cannot use: pip install ".[gpu]" brings '
+                "CUDA, and TF_CPP_MIN_LOG_LEVEL=0 shows what is missing."
+            ]
+    return []
+
+
+def _local_devices(settings: Settings, gpus: int) -> list[str]:
+    if settings.replicas and named_workers() > 1:
+        raise UserError("Under TF_CONFIG each worker uses all its GPUs: leave out --replicas.")
+    sharing = [count for count in range(1, gpus + 1) if settings.batch_size % count == 0]
+    count, kind = settings.replicas or max(sharing, default=1), "GPU" if gpus else "CPU"
+    if count > 1 and not gpus:
+        with contextlib.suppress(RuntimeError):
+            tf.config.set_logical_device_configuration(
+                tf.config.list_physical_devices(kind)[0],
+                [tf.config.LogicalDeviceConfiguration()] * count,
+            )
+    if count > 1 and count > (found := gpus or len(tf.config.list_logical_devices(kind))):
+        raise UserError(f"TensorFlow has {found} {kind} devices: lower --replicas.")
+    return [f"{kind}:{index}" for index in range(count)]
+
+
+def _cpu() -> str:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    kernels = " with oneDNN" if os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1" else ""
+    return f"CPU, {cores} core{'s' * (cores != 1)}{kernels}"

@@ -6,25 +6,23 @@ import time
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 
-from gvae_tf.data import GroupedImages, group_batches
+from gvae_tf.data import GroupedImages
 from gvae_tf.errors import DivergedError
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.health import effective_dims
 from gvae_tf.models import GroupModel
+from gvae_tf.training import orders
 from gvae_tf.training.checkpoints import Checkpoints
 from gvae_tf.training.device import Device
 from gvae_tf.training.history import History, Point
 from gvae_tf.training.interruption import stop_requests
 from gvae_tf.training.monitor import Monitor
-from gvae_tf.training.muon import Muon
-from gvae_tf.training.optimizer import FusedAdam
 from gvae_tf.training.schedule import learning_rate, spent
 from gvae_tf.training.selection import is_best_so_far
 from gvae_tf.training.settings import Settings
+from gvae_tf.training.steps import Steps, compile_model
 
-OPTIMIZERS = {"adam": FusedAdam, "muon": Muon}
 CURVE_POINTS, VALIDATIONS = 50, 10
 MOST_SECONDS_UNSAVED = 60
 HEALTH_IMAGES = 128
@@ -37,17 +35,8 @@ class TrainingLoop:
     def __init__(
         self, model: GroupModel, settings: Settings, device: Device, checkpoints: Path
     ) -> None:
-        self._model, self._settings = model, settings
-        # The paper uses Adam's published epsilon, which is not Keras's.
-        optimizer = OPTIMIZERS[settings.optimizer](
-            settings.learning_rate,
-            beta_2=settings.adam_beta_2,
-            epsilon=1e-8,
-            weight_decay=settings.weight_decay or None,
-        )
-        model.compile(optimizer, jit_compile=device.use_xla)
-        optimizer.build(model.trainable_variables)
-        self._step = tf.function(self._train_step, jit_compile=device.use_xla, autograph=False)
+        self._model, self._settings, self._device = model, settings, device
+        compile_model(model, settings)
         self._checkpoints = Checkpoints(checkpoints, model, settings.keep == "best")
         restored = self._checkpoints.restore()
         self.history = restored or History()
@@ -67,18 +56,7 @@ class TrainingLoop:
             KeyboardInterrupt: after Ctrl-C or SIGTERM, once a checkpoint is written.
         """
         settings, history = self._settings, self.history
-        batches = iter(
-            group_batches(
-                data,
-                settings.group_size,
-                settings.batch_size,
-                settings.seed,
-                history.step,
-                grouping=settings.grouping,
-                lookalikes=settings.lookalikes,
-                window=settings.window,
-            )
-        )
+        steps = Steps(self._model, settings, self._device, data, history.step)
         coder, watched = Coder(self._model), data.sample(HEALTH_IMAGES)
         started, next_look = time.monotonic() - history.seconds, 0.0
         with (
@@ -86,9 +64,11 @@ class TrainingLoop:
             stop_requests() as stop,
         ):
             while not self.finished and not stop.is_set():
-                part, rate = self._part_of_budget(), learning_rate(settings, history)
-                terms = self._step(next(batches), tf.constant(rate))
-                history.step += 1
+                part, rates = self._part_of_budget(), self._next_rates()
+                if orders.give(self._device.cluster, orders.Kind.STEPS, rates).stop_wanted:
+                    stop.set()
+                terms = steps.take(rates)
+                history.step += len(rates)
                 history.seconds = time.monotonic() - started
                 # Reading the loss waits for a GPU, so most steps do not.
                 if history.seconds >= next_look or self._part_of_budget() > part:
@@ -97,10 +77,11 @@ class TrainingLoop:
                         raise self._diverged()
                     monitor.show(float(terms["loss"]))
                 if self._part_of_budget() > part:
+                    steps.catch_up()
                     means = {name: float(value) for name, value in terms.items()}
                     dims = effective_dims(coder.encode(watched))
                     history.points.append(Point(history.step, history.seconds, means, dims))
-                    monitor.record(history.points[-1], rate)
+                    monitor.record(history.points[-1], rates[-1])
                     self._model.reset_metrics()
                 every = CURVE_POINTS // VALIDATIONS
                 if (
@@ -110,8 +91,8 @@ class TrainingLoop:
                     self._validate(coder, validation)
                 overdue = history.seconds - self._saved.seconds > MOST_SECONDS_UNSAVED
                 if overdue or history.step % settings.checkpoint_steps == 0:
-                    self._save()
-            self._save()
+                    self._save(steps)
+            self._save(steps)
             if stop.is_set():
                 raise KeyboardInterrupt(f"saved step {history.step:,}; the same command resumes")
 
@@ -126,16 +107,25 @@ class TrainingLoop:
         if is_best_so_far(self.history, content, validation.class_ids):
             self._checkpoints.keep_as_best(self.history)
 
-    def _train_step(self, batch: dict[str, tf.Tensor], rate: tf.Tensor) -> dict[str, tf.Tensor]:
-        self._model.optimizer.learning_rate = rate
-        return self._model.train_step(batch)
+    def _next_rates(self) -> list[float]:
+        """For the steps of one call, which ends where a step is to be logged or saved."""
+        settings, ahead = self._settings, History(self.history.step, self.history.seconds)
+        rates: list[float] = []
+        while len(rates) < self._device.steps_a_call:
+            rates.append(learning_rate(settings, ahead))
+            ahead.step += 1
+            logged = int(spent(settings, ahead) * CURVE_POINTS) > self._part_of_budget()
+            if logged or ahead.step % settings.checkpoint_steps == 0:
+                break
+        return rates
 
     def _part_of_budget(self) -> int:
         return int(spent(self._settings, self.history) * CURVE_POINTS)
 
-    def _save(self) -> None:
+    def _save(self, steps: Steps) -> None:
         if self.history.step == self._saved.step:
             return
+        steps.catch_up()
         model = self._model
         state = [*model.weights, *model.optimizer.variables, *model.metrics_variables]
         if not all(np.isfinite(variable.numpy()).all() for variable in state):

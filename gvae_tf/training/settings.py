@@ -7,8 +7,9 @@ from gvae_tf import data
 from gvae_tf.errors import UserError
 from gvae_tf.models import MODELS
 
+DEVICE_OPTIONS = ("replicas", "compiler", "precision", "steps_a_call")
 # What may differ when a run is continued. The data is held by its fingerprint, not by its place.
-FREE_TO_CHANGE = ("steps", "minutes", "checkpoint_steps", "data_dir")
+FREE_TO_CHANGE = ("steps", "minutes", "checkpoint_steps", "data_dir", *DEVICE_OPTIONS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,6 +69,10 @@ class Settings:
     tfds_name: str | None = None
     group_feature: str | None = None
     image_feature: str | None = None
+    replicas: int | None = None
+    compiler: str | None = None
+    precision: str | None = None
+    steps_a_call: int | None = None
 
     @property
     def name(self) -> str:

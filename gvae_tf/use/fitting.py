@@ -2,15 +2,16 @@
 
 import dataclasses
 import os
+import sys
 from typing import Any
 
 from gvae_tf.data.own.from_arrays import from_arrays
 from gvae_tf.errors import UserError
 from gvae_tf.models import MODELS
 from gvae_tf.report.summary import summary
-from gvae_tf.training.loop import OPTIMIZERS
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.settings import Settings
+from gvae_tf.training.steps import OPTIMIZERS
 from gvae_tf.use.trained_model import TrainedModel
 from gvae_tf.workflows.train import train
 
@@ -38,6 +39,8 @@ CHOICES = {
     "eval_split": ("test", "validation"),
     "keep": ("last", "best"),
     "schedule": ("decay", "constant"),
+    "compiler": (None, "xla", "none"),
+    "precision": (None, "float32", "mixed_bfloat16"),
 }
 
 
@@ -56,7 +59,10 @@ def fit(
     settings, run = recipe(**options), RunDirectory(os.fspath(run_dir))
     run.check_usable(settings)
     dataset = from_arrays(examples, groups, settings.image_size, settings.channels)
-    print(summary(train(settings, run, dataset=dataset)))
+    if (results := train(settings, run, dataset=dataset)) is None:
+        # A worker other than the chief has no run to give.
+        sys.exit()
+    print(summary(results))
     return TrainedModel(run.path)
 
 
@@ -68,10 +74,9 @@ def recipe(**options: Any) -> Settings:
         )
     values = {**RECIPE, **({"minutes": None} if "steps" in options else {}), **options}
     for name, choices in CHOICES.items():
-        if values[name] not in choices:
-            raise UserError(
-                f"There is no {name} {values[name]!r}: choose from {', '.join(choices)}."
-            )
+        if values.get(name) not in choices:
+            listed = ", ".join(filter(None, choices))
+            raise UserError(f"There is no {name} {values[name]!r}: choose from {listed}.")
     for name in ("image_size", "init_from"):
         values[name] = values.get(name) and str(values[name])
     example = MODELS[values["model"]]((1,))

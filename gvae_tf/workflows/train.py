@@ -10,13 +10,17 @@ from gvae_tf.errors import UserError
 from gvae_tf.files import replacing
 from gvae_tf.models import GroupModel
 from gvae_tf.results import Results, read_results
-from gvae_tf.serving.versions import add_version, newest_version
-from gvae_tf.training.device import Device, choose_device
+from gvae_tf.serving.versions import newest_version
+from gvae_tf.training import orders
+from gvae_tf.training.device import Device, choose_device, unused_gpu_note
+from gvae_tf.training.history import History
 from gvae_tf.training.loop import TrainingLoop
 from gvae_tf.training.new_model import new_model
 from gvae_tf.training.run_directory import FORMAT_VERSION, Manifest, RunDirectory
 from gvae_tf.training.settings import Settings
 from gvae_tf.workflows.assess import assess
+from gvae_tf.workflows.assist import Start, assist, call_workers
+from gvae_tf.workflows.export import export
 from gvae_tf.workflows.material import Material, own_material
 
 
@@ -25,59 +29,81 @@ def train(
     run: RunDirectory,
     record: Callable[[Settings], None] = lambda _: None,
     dataset: Dataset | None = None,
-) -> Results:
+) -> Results | None:
     """Starts or resumes the run. `record` gets the settings that repeat it: once at the start, and
-    again with the steps that were taken. `dataset` replaces the one that `settings` name."""
-    run.check_usable(settings)
-    device = choose_device()
+    again with the steps that were taken. `dataset` replaces the one that `settings` name.
+
+    Of several workers, the chief alone touches `run` and has results.
+    """
+    device = choose_device(settings)
+    if device.cluster.worker:
+        assist(settings, _material(settings, dataset), device)
+        return None
+    with orders.leading(device.cluster):
+        run.check_usable(settings)
+        material = _material(settings, dataset)
+        with run.locked():
+            # Another process may have begun a run here while the data was loading.
+            run.check_usable(settings)
+            model = _open(run, settings, material, device)
+            loop = TrainingLoop(model, settings, device, run.checkpoints)
+            if not loop.finished:
+                run.update_manifest(settings=settings, device=device.description)
+                record(settings)
+                call_workers(device.cluster, Start(run.read_manifest(), loop.history.step))
+                _announce(settings, material, device, loop.history.step)
+                validation = material.validation if settings.keep == "best" else None
+                loop.run(material.training, run.logs, validation)
+            record(dataclasses.replace(settings, steps=loop.history.step, minutes=None))
+            loop.use_best()
+            return _finish(model, loop.history, material, run)
+
+
+def _material(settings: Settings, dataset: Dataset | None) -> Material:
     dataset = dataset or data.open_dataset(
         settings.dataset, settings.data_dir, **settings.data_options
     )
     material = own_material(dataset, settings)
-    training = material.training
     # Refuses a grouping that the data does not allow, before a run directory is made.
-    GROUPINGS[settings.grouping](training, settings.group_size, settings.window)
-
-    with run.locked():
-        # Another process may have begun a run here while the data was loading.
-        run.check_usable(settings)
-        model = _open(run, settings, material, device)
-        loop = TrainingLoop(model, settings, device, run.checkpoints)
-        history = loop.history
-        if not loop.finished:
-            run.update_manifest(settings=settings, device=device.description)
-            record(settings)
-            print(
-                *dataset.notes,
-                f"Training {settings.model} on {len(training.class_sizes):,} classes "
-                f"({len(training.images):,} images) of {settings.dataset}"
-                + (f", from step {history.step:,}" if history.step else "")
-                + f". Device: {device.description}.",
-                sep="\n",
-                flush=True,
-            )
-            loop.run(training, run.logs, material.validation if settings.keep == "best" else None)
-        record(dataclasses.replace(settings, steps=history.step, minutes=None))
-
-        loop.use_best()
-        _export(model, history.step, run)
-        if run.report.exists() and run.metrics.exists():
-            results = read_results(run.metrics)
-            if results.steps == history.step:
-                print(f"The run is finished, at step {history.step:,}. A larger budget goes on.")
-                return results
-        print("Scoring and drawing the report.", flush=True)
-        return assess(model, run.read_manifest(), history, material, run)
+    GROUPINGS[settings.grouping](material.training, settings.group_size, settings.window)
+    return material
 
 
-def _export(model: GroupModel, step: int, run: RunDirectory) -> None:
-    current = run.read_manifest().exported_step == step
-    if not (current and run.keras_model.exists()):
+def _announce(settings: Settings, material: Material, device: Device, step: int) -> None:
+    training = material.training
+    print(
+        *material.dataset.notes,
+        *unused_gpu_note(),
+        f"Training {settings.model} on {len(training.class_sizes):,} classes "
+        f"({len(training.images):,} images) of {settings.dataset}"
+        + (f", from step {step:,}" if step else "")
+        + f". Device: {device.description}.",
+        sep="\n",
+        flush=True,
+    )
+
+
+def _finish(model: GroupModel, history: History, material: Material, run: RunDirectory) -> Results:
+    exported = run.read_manifest().exported_step == history.step
+    if not (exported and run.keras_model.exists()):
         with replacing(run.keras_model) as partial:
             model.save(partial)
-    if not (current and newest_version(run.saved_model)):
-        add_version(model, run.saved_model)
-    run.update_manifest(exported_step=step)
+    results = _results(model, history, material, run)
+    # After the scores, which go on the model card.
+    if not (exported and newest_version(run.saved_model)):
+        export(run, model, history.step, run.saved_model)
+    run.update_manifest(exported_step=history.step)
+    return results
+
+
+def _results(model: GroupModel, history: History, material: Material, run: RunDirectory) -> Results:
+    if run.report.exists() and run.metrics.exists():
+        results = read_results(run.metrics)
+        if results.steps == history.step:
+            print(f"The run is finished, at step {history.step:,}. A larger budget goes on.")
+            return results
+    print("Scoring and drawing the report.", flush=True)
+    return assess(model, run.read_manifest(), history, material, run)
 
 
 def _open(run: RunDirectory, settings: Settings, material: Material, device: Device) -> GroupModel:

@@ -39,10 +39,11 @@ def test_a_batch_is_a_function_of_seed_step_and_worker(numbered):
     np.testing.assert_array_equal(members(data, 2, seed=1, first_step=4), unbroken[4:])
     others = [
         members(data, 6, seed=2),
-        members(data, 6, seed=1, worker=1),
         members(data, 6, seed=0),
     ]
-    assert len(np.unique(np.concatenate([unbroken, *others]), axis=0)) == 24
+    assert len(np.unique(np.concatenate([unbroken, *others]), axis=0)) == 18
+    parts = [members(data, 6, seed=1, worker=worker, workers=2) for worker in range(2)]
+    np.testing.assert_array_equal(np.hstack(parts), unbroken)
 
 
 def test_no_python_runs_in_a_step(numbered):

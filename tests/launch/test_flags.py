@@ -7,8 +7,8 @@ import pytest
 
 from gvae_tf import data, models, networks
 from gvae_tf.data.groups import GROUPINGS
-from gvae_tf.training.loop import OPTIMIZERS
 from gvae_tf.training.new_model import new_model
+from gvae_tf.training.steps import OPTIMIZERS
 from launch import train_flags
 from launch.command import parse
 from launch.flagfiles import PRESETS, flagfile_text

@@ -1,0 +1,1 @@
+"""The same models in PyTorch, as the baseline for speed."""

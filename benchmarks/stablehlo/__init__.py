@@ -1,0 +1,1 @@
+"""Carries the compiled training step to a GPU that has JAX but no TensorFlow."""

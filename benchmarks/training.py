@@ -1,0 +1,24 @@
+"""A run's model and steps, without its directory."""
+
+from gvae_tf import data
+from gvae_tf.training.device import choose_device
+from gvae_tf.training.new_model import new_model
+from gvae_tf.training.steps import Steps, compile_model
+from gvae_tf.workflows.material import own_material
+from launch.command import parse
+from launch.train_flags import settings_from, train_flags
+
+# The paper's settings, on the sprites that we have.
+PAPER = ("--flagfile=paper_sprites.flags", "--dataset=lpc_sprites")
+
+
+class Training:
+    def __init__(self, *flags: str) -> None:
+        self.settings = settings = settings_from(parse(train_flags(), flags))
+        device = choose_device(settings)
+        self.material = own_material(
+            data.open_dataset(settings.dataset, settings.data_dir), settings
+        )
+        self.model = new_model(settings, self.material.training)
+        compile_model(self.model, settings)
+        self.steps = Steps(self.model, settings, device, self.material.training, first_step=0)

@@ -1,0 +1,68 @@
+"""What a worker other than the chief does: it takes the steps that it is told to."""
+
+import dataclasses
+
+import pydantic
+
+from gvae_tf.errors import UserError
+from gvae_tf.models import MODELS
+from gvae_tf.training import orders
+from gvae_tf.training.cluster import Cluster
+from gvae_tf.training.device import Device
+from gvae_tf.training.interruption import stop_requests
+from gvae_tf.training.orders import Kind
+from gvae_tf.training.run_directory import Manifest
+from gvae_tf.training.settings import Settings
+from gvae_tf.training.steps import Steps, compile_model
+from gvae_tf.workflows.material import Material
+
+
+@dataclasses.dataclass(frozen=True)
+class Start:
+    manifest: Manifest
+    step: int
+
+
+_START = pydantic.TypeAdapter(Start)
+
+
+def call_workers(cluster: Cluster, start: Start) -> None:
+    """The chief's side of the start."""
+    if cluster.workers > 1:
+        orders.give(cluster, Kind.START)
+        cluster.chiefs_bytes(_START.dump_json(start))
+        _check_agreement(cluster, agrees=True)
+
+
+def assist(settings: Settings, material: Material, device: Device) -> None:
+    cluster = device.cluster
+    print(f"Worker {cluster.worker} of {cluster.workers} follows the chief.", flush=True)
+    with orders.losses_named(cluster), stop_requests() as stop:
+        order = orders.wait_for(cluster, stop.is_set())
+        if order.kind == Kind.START:
+            steps = _join(settings, material, device)
+            while (order := orders.wait_for(cluster, stop.is_set())).kind == Kind.STEPS:
+                steps.take(order.rates)
+    if order.kind == Kind.STOPPED:
+        raise KeyboardInterrupt("the same command resumes")
+    if order.kind == Kind.FAILED:
+        raise UserError("The chief has failed: its own output says why.")
+
+
+def _join(settings: Settings, material: Material, device: Device) -> Steps:
+    start = _START.validate_json(device.cluster.chiefs_bytes())
+    manifest = start.manifest
+    same_data = material.dataset.fingerprint(material.training) == manifest.data_fingerprint
+    try:
+        _check_agreement(device.cluster, same_data and not manifest.settings.conflicts(settings))
+    except UserError:
+        orders.wait_for(device.cluster, stop_wanted=True)
+        raise
+    model = MODELS[settings.model].from_config(manifest.model_config)
+    compile_model(model, settings)
+    return Steps(model, settings, device, material.training, start.step)
+
+
+def _check_agreement(cluster: Cluster, agrees: bool) -> None:
+    if cluster.total(float(not agrees)):
+        raise UserError("A worker has other flags or data than the chief: give all the same.")

@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from gvae_tf.data import GroupedImages
+from gvae_tf.errors import UserError
+from gvae_tf.training import device
+from gvae_tf.training.cluster import join_cluster
+from gvae_tf.training.loop import TrainingLoop
+from gvae_tf.training.new_model import new_model
+from tests.launch.commands import settings
+
+SHADES = np.repeat(np.arange(0, 240, 10, dtype=np.uint8), 256).reshape(-1, 16, 16, 1)
+NOISE = np.random.default_rng(0).integers(16, size=SHADES.shape, dtype=np.uint8)
+DATA = GroupedImages(SHADES + NOISE, np.arange(24) // 6)
+
+
+def trained(folder, *flags):
+    run = settings("--dataset=kth", *flags)
+    model = new_model(run, DATA)
+    loop = TrainingLoop(model, run, device.choose_device(run), folder / "checkpoints")
+    loop.run(DATA, folder / "logs")
+    return model, loop.history
+
+
+def terms(history, name):
+    return np.array([point.terms[name] for point in history.points])
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "description", "devices", "steps"),
+    [
+        ([], "CPU", 1, 1),
+        ([(9, 0)], "GPU, X, XLA, mixed_bfloat16", 1, 16),
+        ([(7, 5)], "GPU, X, XLA", 1, 16),
+        ([(8, 0)] * 3, "GPU, X, mixed_bfloat16, 2 replicas", 2, 16),
+    ],
+)
+def test_the_defaults(monkeypatch, capabilities, description, devices, steps):
+    growing, config = [], tf.config.experimental
+    monkeypatch.setattr(
+        tf.config, "list_physical_devices", lambda kind: list(map(Gpu, capabilities))
+    )
+    monkeypatch.setattr(config, "set_memory_growth", lambda gpu, _: growing.append(gpu))
+    monkeypatch.setattr(config, "get_device_details", vars)
+    monkeypatch.setattr(
+        device, "join_cluster", lambda names: join_cluster(["CPU:0", "CPU:1"][: len(names)])
+    )
+    chosen = device.choose_device(settings("--dataset=kth"))
+    assert (chosen.description if capabilities else chosen.description[:3]) == description
+    assert (chosen.cluster.replicas, chosen.steps_a_call) == (devices, steps)
+    assert (chosen.use_xla, len(growing)) == ("XLA" in description, len(capabilities))
+
+
+class Gpu:
+    def __init__(self, capability):
+        self.name, self.device_name, self.compute_capability = "GPU:0", "X", capability
+
+
+@pytest.mark.parametrize(
+    ("flags", "config", "message"),
+    [
+        (["--replicas=2", "--batch_size=3"], "", "a multiple"),
+        (["--replicas=2", "--compiler=xla"], "", "leave out --compiler"),
+        (["--replicas=4"], "", "lower --replicas"),
+        ([], "{cluster", "must be JSON"),
+        ([], '{"cluster": {"worker": ["a:1"]}, "task": {"type": "worker", "index": 1}}', "in it"),
+        ([], '{"cluster": {"ps": ["a:1"]}, "task": {"type": "ps", "index": 0}}', "the job ps"),
+    ],
+)
+def test_what_cannot_work_is_refused(monkeypatch, flags, config, message):
+    monkeypatch.setenv("TF_CONFIG", config)
+    with pytest.raises(UserError, match=message):
+        device.choose_device(settings("--dataset=kth", *flags))
+
+
+@pytest.mark.parametrize(
+    ("listing", "visible", "told"),
+    [("GPU 0: X", "0", True), ("GPU 0: X", "", False), ("No devices found.", "0", False)],
+)
+def test_a_gpu_that_tensorflow_cannot_use_is_named(monkeypatch, tmp_path, listing, visible, told):
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho '{listing}'\n")
+    (tmp_path / "nvidia-smi").chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])
+    assert bool(device.unused_gpu_note()) == told
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_a_gpus_settings_learn_as_the_plain_ones_do(optimizer, tmp_path):
+    run = ("--steps=150", "--batch_size=32", f"--optimizer={optimizer}")
+    gpu = ("--compiler=xla", "--precision=mixed_bfloat16", "--steps_a_call=16")
+    (_, plain), (model, compiled) = (
+        trained(tmp_path / "a", *run),
+        trained(tmp_path / "b", *run, *gpu),
+    )
+    floor = 5 * 128 * np.log(2 * np.pi)
+    expected, errors = (terms(history, "reconstruction") - floor for history in (plain, compiled))
+    assert errors[-5:].mean() < errors[0] / 4
+    assert errors[-5:].mean() == pytest.approx(expected[-5:].mean(), rel=0.3)
+    assert {layer.compute_dtype for layer in model.encoder.layers} == {"float32"}
+
+
+def test_several_steps_a_call_change_nothing(tmp_path):
+    run = ("--steps=200", "--checkpoint_steps=7", "--batch_size=2", "--learning_rate=1e-5")
+    (_, plain), (_, looped) = (trained(tmp_path / n, *run, f"--steps_a_call={n}") for n in "13")
+    assert [point.step for point in looped.points] == [point.step for point in plain.points]
+    np.testing.assert_allclose(terms(looped, "loss"), terms(plain, "loss"), rtol=1e-4)
+
+
+@pytest.mark.parametrize("steps_a_call", [1, 2])
+def test_two_replicas_take_the_steps_of_one_and_resume_on_one(steps_a_call, tmp_path):
+    run = (
+        "--model=contrastive_gvae",
+        "--batch_size=4",
+        "--schedule=constant",
+        "--learning_rate=1e-4",
+    )
+    model, history = trained(tmp_path / "a", *run, "--steps=3")
+    trained(tmp_path / "b", *run, "--steps=2", "--replicas=2", f"--steps_a_call={steps_a_call}")
+    resumed, shared = trained(tmp_path / "b", *run, "--steps=3")
+    for name in ("loss", "contrast", "altered_contrast", "reconstruction"):
+        np.testing.assert_allclose(terms(shared, name), terms(history, name), rtol=2e-3)
+    # Muon's momentum of a kernel is a sum of its gradients.
+    ours, expected = (
+        np.concatenate([np.ravel(v) for v in one.optimizer.variables if "momentum" in v.name])
+        for one in (resumed, model)
+    )
+    assert np.linalg.norm(ours - expected) < 1e-2 * np.linalg.norm(expected)

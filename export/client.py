@@ -8,8 +8,7 @@ from typing import Any
 from absl import flags
 
 from launch.command import run_command
-from launch.flag_types import define, paths
-from launch.train_flags import NAME
+from launch.flag_types import NAME, define, paths
 from launch.user_files import INPUT
 
 

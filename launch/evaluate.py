@@ -6,7 +6,8 @@ from absl import flags
 
 from launch.command import run_command
 from launch.flag_types import choice, define, path, several
-from launch.train_flags import DATA_DIR, DATASETS, EVAL_SPLITS, RUN_DIR, own_data_flags
+from launch.run_flags.data import DATA_DIR, DATASETS, EVAL_SPLITS, own_data_flags
+from launch.run_flags.training import RUN_DIR
 from launch.user_files import run_flag
 
 

@@ -86,6 +86,13 @@ def several(parser: Parser) -> Parser:
     return Several(str, "")
 
 
+NAME = Parser(lambda text: text or None, "a name")
+POSITIVE = number(lambda value: value > 0, "a number above 0")
+WEIGHT = number(lambda value: value >= 0, "a number of 0 or more")
+# `define`, less its first argument.
+Define = Callable[..., None]
+
+
 class _Flag(flags.Flag[Any]):
     replaces: flags.Flag[Any] | None = None
 

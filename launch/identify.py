@@ -8,7 +8,7 @@ from absl import flags
 
 from launch.command import run_command
 from launch.flag_types import define, number, output_file
-from launch.train_flags import FRAME_STEP
+from launch.run_flags.data import FRAME_STEP
 from launch.user_files import INPUT, check_output, report_unreadable, run_flag
 
 ORIGINS = {

@@ -6,21 +6,22 @@ from pathlib import Path
 from absl import flags
 
 from launch.command import parse, run_command
-from launch.flag_types import Parser, choice, define, later_one_wins, path, several, whole_number
-from launch.flagfiles import expand
-from launch.train import train_in
-from launch.train_flags import (
-    ANGLE,
-    DATA_DIR,
-    EVAL_SPLITS,
-    MODELS,
-    PERCENT,
+from launch.flag_types import (
     POSITIVE,
-    STEPS,
-    TRAINING_CLASSES,
-    settings_from,
-    train_flags,
+    Parser,
+    choice,
+    define,
+    later_one_wins,
+    path,
+    several,
+    whole_number,
 )
+from launch.flagfiles import expand
+from launch.run_flags.data import ANGLE, DATA_DIR, EVAL_SPLITS, PERCENT, TRAINING_CLASSES
+from launch.run_flags.model import MODELS
+from launch.run_flags.training import STEPS
+from launch.train import train_in
+from launch.train_flags import settings_from, train_flags
 
 PASSED_ON = ("eval_split", "training_classes", "minutes", "steps")
 # The flags of launch.train that a sweep can vary, by the name of the list here.

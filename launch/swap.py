@@ -55,19 +55,12 @@ def _spread(model: "TrainedModel", files: list[str], most: int) -> Any:
     """At most `most` images, evenly spread over the files and their frames."""
     import numpy as np
 
-    def thinned(items: list[Any]) -> list[Any]:
-        count = min(most, len(items))
-        return [items[place * len(items) // count] for place in range(count)]
+    from gvae_tf.use.thinning import thinned
 
-    inputs, images, step = model.inputs(thinned(files)), [], 1
-    for number, (_, _, image) in enumerate(inputs):
-        if number % step == 0:
-            images.append(image)
-        # A video's length is known only at its end, so what is kept is halved as it grows.
-        if len(images) > 4 * most:
-            images, step = images[::2], 2 * step
+    inputs = model.inputs(thinned(files, most))
+    images = thinned((image for _, _, image in inputs), most)
     report_unreadable(inputs.unreadable)
-    return np.stack(thinned(images))
+    return np.stack(images)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from absl import flags
 
 from launch.flag_types import Parser, define
-from launch.train_flags import RUN_DIR
+from launch.run_flags.training import RUN_DIR
 
 # Kept as it is typed, since the results name the files.
 INPUT = Parser(

@@ -1,5 +1,6 @@
 """What earlier releases stored still opens. Each archive in goldens/ was written by its release,
-with narrow networks: a run less its report and logs, its prepared data, and what its model gave."""
+with narrow networks: a run less its report and logs, its prepared data, and what its model gave.
+From 0.5.0 on, there is also a model of the layers."""
 
 import tarfile
 from pathlib import Path
@@ -41,6 +42,13 @@ def test_every_form_of_the_model_gives_the_same_codes_and_pictures(golden):
     served = tf.saved_model.load(str(run.saved_model / "1"))
     content = served.signatures["encoder"](image=expected["images"])["content"]
     np.testing.assert_allclose(content, codes.content, atol=1e-4)
+
+
+@pytest.mark.parametrize("golden", GOLDENS[2:], ids=lambda path: path.name, indirect=True)
+def test_a_users_model_of_our_layers_gives_the_same_outputs(golden):
+    run, expected = golden
+    outputs = keras.models.load_model(run.path.with_name("layers.keras"))(expected["groups"])
+    np.testing.assert_allclose(np.hstack(outputs), expected["layer_outputs"], rtol=1e-4)
 
 
 def test_its_reference_codes_still_set_a_threshold(golden):

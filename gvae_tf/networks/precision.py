@@ -5,11 +5,20 @@ from collections.abc import Iterable, Iterator
 
 import keras
 
+# Any other policy, such as a quantised one, goes with its weights.
+INTERCHANGEABLE = ("float32", "mixed_float16", "mixed_bfloat16")
+
 
 @contextlib.contextmanager
 def computing_in(policy: str, networks: Iterable[keras.Model]) -> Iterator[None]:
-    """Gives all layers of `networks` the dtype policy. Functions traced meanwhile keep it."""
-    before = [(layer, layer.dtype_policy) for network in networks for layer in _within(network)]
+    """Gives the layers of `networks` the dtype policy. Functions traced meanwhile keep it."""
+    before = [
+        (layer, layer.dtype_policy)
+        for network in networks
+        # `layers` would stop at a user's layer that holds others.
+        for layer in network._flatten_layers()
+        if layer.dtype_policy.name in INTERCHANGEABLE
+    ]
     for layer, _ in before:
         layer.dtype_policy = policy
     try:
@@ -17,8 +26,3 @@ def computing_in(policy: str, networks: Iterable[keras.Model]) -> Iterator[None]
     finally:
         for layer, own in before:
             layer.dtype_policy = own
-
-
-def _within(network: keras.Model) -> Iterator[keras.layers.Layer]:
-    # `layers` stops at a user's layer that holds others.
-    return iter(network._flatten_layers())

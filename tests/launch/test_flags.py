@@ -9,20 +9,22 @@ from gvae_tf import data, models, networks
 from gvae_tf.data.groups import GROUPINGS
 from gvae_tf.training.new_model import new_model
 from gvae_tf.training.steps import OPTIMIZERS
-from launch import train_flags
 from launch.command import parse
 from launch.flagfiles import PRESETS, flagfile_text
 from launch.reproduce import plan, reproduce_flags
+from launch.run_flags import data as data_flags
+from launch.run_flags import model as model_flags
+from launch.run_flags import training as training_flags
 from tests.launch.commands import command, settings
 
 
 def test_flags_offer_what_the_package_has():
-    assert list(train_flags.DATASETS) == [*data.DATASETS, *data.OWN_DATA]
-    assert list(train_flags.MODELS) == list(models.MODELS)
-    assert list(train_flags.GROUPINGS) == list(GROUPINGS)
-    assert train_flags.ANGLES == data.rotated_mnist.ANGLES
-    assert list(train_flags.NETWORKS) == list(networks.NETWORKS)
-    assert list(train_flags.OPTIMIZERS) == list(OPTIMIZERS)
+    assert list(data_flags.DATASETS) == [*data.DATASETS, *data.OWN_DATA]
+    assert list(model_flags.MODELS) == list(models.MODELS)
+    assert list(training_flags.GROUPINGS) == list(GROUPINGS)
+    assert data_flags.ANGLES == data.rotated_mnist.ANGLES
+    assert list(model_flags.NETWORKS) == list(networks.NETWORKS)
+    assert list(training_flags.OPTIMIZERS) == list(OPTIMIZERS)
 
 
 @pytest.mark.parametrize("preset", sorted(path.name for path in PRESETS.glob("*.flags")))

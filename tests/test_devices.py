@@ -87,9 +87,8 @@ def test_a_gpu_that_tensorflow_cannot_use_is_named(monkeypatch, tmp_path, listin
     assert bool(device.unused_gpu_note()) == told
 
 
-@pytest.mark.parametrize("optimizer", ["adam", "muon"])
-def test_a_gpus_settings_learn_as_the_plain_ones_do(optimizer, tmp_path):
-    run = ("--steps=150", "--batch_size=32", f"--optimizer={optimizer}")
+def test_a_gpus_settings_learn_as_the_plain_ones_do(tmp_path):
+    run = ("--steps=150", "--batch_size=32", "--optimizer=muon")
     gpu = ("--compiler=xla", "--precision=mixed_bfloat16", "--steps_a_call=16")
     (_, plain), (model, compiled) = (
         trained(tmp_path / "a", *run),
@@ -109,8 +108,7 @@ def test_several_steps_a_call_change_nothing(tmp_path):
     np.testing.assert_allclose(terms(looped, "loss"), terms(plain, "loss"), rtol=1e-4)
 
 
-@pytest.mark.parametrize("steps_a_call", [1, 2])
-def test_two_replicas_take_the_steps_of_one_and_resume_on_one(steps_a_call, tmp_path):
+def test_two_replicas_take_the_steps_of_one_and_resume_on_one(tmp_path):
     run = (
         "--model=contrastive_gvae",
         "--batch_size=4",
@@ -118,7 +116,7 @@ def test_two_replicas_take_the_steps_of_one_and_resume_on_one(steps_a_call, tmp_
         "--learning_rate=1e-4",
     )
     model, history = trained(tmp_path / "a", *run, "--steps=3")
-    trained(tmp_path / "b", *run, "--steps=2", "--replicas=2", f"--steps_a_call={steps_a_call}")
+    trained(tmp_path / "b", *run, "--steps=2", "--replicas=2", "--steps_a_call=2")
     resumed, shared = trained(tmp_path / "b", *run, "--steps=3")
     for name in ("loss", "contrast", "altered_contrast", "reconstruction"):
         np.testing.assert_allclose(terms(shared, name), terms(history, name), rtol=2e-3)

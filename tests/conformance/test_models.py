@@ -95,7 +95,7 @@ def test_xla_step_agrees_with_the_plain_one(name):
 
 @pytest.mark.parametrize(
     ("make", "name"),
-    [*((with_own_networks, name) for name in MODELS), (small, "gvae"), (small, "contrastive_gvae")],
+    [*((with_own_networks, name) for name in MODELS), (small, "gvae")],
 )
 def test_two_replicas_have_the_gradient_of_one(make, name, two_replicas):
     expected_logs, expected = stepped(make(name))

@@ -36,7 +36,7 @@ def main() -> None:
     for part in arguments.parts:
         print(figures := measure(part, arguments), end="\n\n", flush=True)
         place = re.compile(rf"(?<=<!-- {part} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        before, after = place.split(PAGE.read_text(encoding="utf-8"))
+        before, after = place.split(PAGE.read_text(encoding="utf-8"), maxsplit=1)
         PAGE.write_text(f"{before}{figures}\n{after}", encoding="utf-8")
 
 

@@ -1,6 +1,7 @@
 """Our training step, input included, in turns with the same networks in PyTorch."""
 
 import math
+import os
 import statistics
 import subprocess
 import time
@@ -15,6 +16,12 @@ from benchmarks.training import PAPER, Training
 PAIRS, GROUPS, PEAK_SIDE, INPUT_BATCHES = 5, 20, 2048, 200
 # The flags, and the steps of one turn.
 NETWORKS = {"paper": (PAPER, 10), "fast": (("--flagfile=lpc.flags",), 150)}
+# PyTorch is quicker if the C library keeps the memory that a step frees, as TensorFlow does itself.
+BASELINE_ENVIRONMENT = {
+    **os.environ,
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+}
 
 
 def measure(data_dir: str, torch_python: str) -> str:
@@ -29,7 +36,8 @@ def _row(networks: str, data_dir: str, torch_python: str) -> list[str]:
     images, matrix = run.settings.images_a_step, tf.random.normal((PEAK_SIDE, PEAK_SIDE))
     ours, theirs, peaks = [], [], []
     for _ in range(PAIRS):
-        theirs.append(float(subprocess.check_output([*baseline, f"--steps={steps}"])))
+        output = subprocess.check_output([*baseline, f"--steps={steps}"], env=BASELINE_ENVIRONMENT)
+        theirs.append(float(output))
         ours.append(images / median_seconds(lambda: float(run.steps.take([1e-3])["loss"]), steps))
         peaks.append(2 * PEAK_SIDE**3 / median_seconds(lambda: matrix @ matrix, 10))
     speed, peak = statistics.median(ours), statistics.median(peaks)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 SHOTS = (1, 5)
 SPLITS = 100
-PROBES_AT_ONCE = 512
+PROBES_AT_ONCE = 128
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gvae_tf.data.grouped_images import GroupedImages
-from gvae_tf.evaluation.coder import Coder
+from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
 from gvae_tf.evaluation.few_shot import Trials
 from gvae_tf.evaluation.health import by_spread
 from gvae_tf.models import Codes
@@ -62,8 +62,12 @@ def analyse_views(
         for chosen in in_view
     ]
     impact = np.zeros((len(dimensions), len(names)))
+    sampled, ends = np.concatenate(samples), np.cumsum(list(map(len, samples)))
+    # Full batches across the views, of two drawings an image.
+    batches = np.split(sampled, range(BATCH_SIZE // 2, len(sampled), BATCH_SIZE // 2))
     for row, dimension in zip(impact, dimensions, strict=True):
-        row[:] = [impact_index(coder, codes, dimension, images).mean() for images in samples]
+        indices = np.concatenate([impact_index(coder, codes, dimension, part) for part in batches])
+        row[:] = [of_view.mean() for of_view in np.split(indices, ends[:-1])]
     return ViewAnalysis(
         views=names,
         success_by_probe=[_success(one_shot, chosen & gallery_labelled) for chosen in in_view],

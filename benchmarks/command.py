@@ -32,7 +32,7 @@ def _row(model: str, data_dir: str) -> list[str]:
             f"--model={model}",
             "--minutes=0.5",
         )
-        start, progress = time.monotonic(), []
+        start = time.monotonic()
         process = subprocess.Popen(
             [*TRAIN, *flags, f"--run_dir={run_dir}"],
             stdout=subprocess.DEVNULL,

@@ -9,7 +9,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from gvae_tf.errors import UserError
-from gvae_tf.serving.sample_requests import sample_request
+from gvae_tf.serving.sample_requests import Request, sample_request
 
 ROWS = 3
 CODE_TOLERANCE, PIXEL_TOLERANCE = 1e-3, 1.0
@@ -32,14 +32,16 @@ def check_saved_model(folder: Path, functions: Mapping[str, Any]) -> None:
                 {inputs[key].name: values for key, values in request.items()},
             )
     for name, function in functions.items():
-        check_answer(name, function, answers[name])
+        check_answer(name, function, requests[name], answers[name])
 
 
-def check_answer(name: str, function: Any, answer: Mapping[str, NDArray[Any]]) -> None:
-    """`answer` is the export's, to the sample request of `ROWS` rows."""
+def check_answer(
+    name: str, function: Any, request: Request, answer: Mapping[str, NDArray[Any]]
+) -> None:
+    """`answer` is the export's, to `request`."""
     # A GPU multiplies with fewer digits.
     with tf.device("CPU"):
-        expected = function(*sample_request(function.input_signature, ROWS).values())
+        expected = function(*request.values())
     for output, values in expected.items():
         ours, theirs = _numbers(values), _numbers(tf.constant(answer[output]))
         if not np.isfinite(ours).all():

@@ -32,7 +32,8 @@ def write_litert(model: GroupModel, folder: str | os.PathLike[str]) -> list[Path
             # The interpreter warns that it is moving to another package.
             with warnings.catch_warnings(action="ignore"):
                 runner = tf.lite.Interpreter(model_content=files[name]).get_signature_runner(name)
-            check_answer(name, function, runner(**sample_request(function.input_signature, ROWS)))
+            request = sample_request(function.input_signature, ROWS)
+            check_answer(name, function, request, runner(**request))
     paths = [Path(folder, f"{name}.tflite") for name in files]
     with contextlib.ExitStack() as stack:
         for path, content in zip(paths, files.values(), strict=True):

@@ -1,7 +1,7 @@
 """A run's model and steps, without its directory."""
 
 from gvae_tf import data
-from gvae_tf.training.device import choose_device
+from gvae_tf.training.device import choose_device, share_cores
 from gvae_tf.training.new_model import new_model
 from gvae_tf.training.steps import Steps, compile_model
 from gvae_tf.workflows.material import own_material
@@ -15,6 +15,7 @@ PAPER = ("--flagfile=paper_sprites.flags", "--dataset=lpc_sprites")
 class Training:
     def __init__(self, *flags: str) -> None:
         self.settings = settings = settings_from(parse(train_flags(), flags))
+        share_cores([settings])
         device = choose_device(settings)
         self.material = own_material(
             data.open_dataset(settings.dataset, settings.data_dir), settings

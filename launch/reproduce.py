@@ -88,11 +88,13 @@ def main(values: flags.FlagValues) -> None:
     from gvae_tf.sweep.formats import as_markdown, write_tables
     from gvae_tf.sweep.runner import sweep
     from gvae_tf.training.cluster import named_workers
+    from gvae_tf.training.device import share_cores
 
     if named_workers() > 1:
         raise UserError("A sweep runs on one machine: unset TF_CONFIG.")
     folder = Path(values.output_dir)
     plans = [settings_from(run) for run in plan(values)]
+    share_cores(plans)
     for findings in sweep(plans, values.seeds, folder, train_in):
         # With nothing to show, an earlier table stays.
         if findings.by_dataset():

@@ -38,9 +38,11 @@ def train_in(run_dir: Path, settings: "Settings") -> "Results":
 def main(values: flags.FlagValues) -> None:
     from gvae_tf.report.summary import summary
     from gvae_tf.serving.versions import newest_version
+    from gvae_tf.training.device import share_cores
     from gvae_tf.training.run_directory import RunDirectory
 
     settings = settings_from(values)
+    share_cores([settings])
     for name, value in vars(settings).items():
         if value is None and values[name].value not in (None, values[name].default):
             print(f"--{name} does not apply to {settings.model} on {settings.dataset}.")

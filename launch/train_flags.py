@@ -7,10 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from absl import flags
 
-from launch.flag_types import (
-    define,
-    later_one_wins,
-)
+from launch.flag_types import define, later_one_wins
 from launch.per_model_flags import PerModelFlagValues
 from launch.run_flags.data import data_flags
 from launch.run_flags.model import model_flags

@@ -6,7 +6,8 @@ import pytest
 import tensorflow as tf
 import tensorflow_datasets as tfds
 
-from gvae_tf.data import GroupedImages, drawn_sprites, rotated_mnist, utkface
+from gvae_tf.data import GroupedImages
+from gvae_tf.data.built_in import drawn_sprites, rotated_mnist, utkface
 from gvae_tf.training.cluster import join_cluster
 
 # Before TensorFlow starts, for the tests of tf.distribute.

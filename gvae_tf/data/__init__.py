@@ -4,24 +4,25 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from gvae_tf.data.builder import GroupedBuilder
-from gvae_tf.data.chairs import Chairs
+from gvae_tf.data.built_in.builder import GroupedBuilder
+from gvae_tf.data.built_in.chairs import Chairs
+from gvae_tf.data.built_in.drawn_sprites import DrawnSprites
+from gvae_tf.data.built_in.eth80 import Eth80
+from gvae_tf.data.built_in.kth import Kth
+from gvae_tf.data.built_in.loading import BuiltIn
+from gvae_tf.data.built_in.lpc_sprites import LpcSprites
+from gvae_tf.data.built_in.multipie import MultiPie
+from gvae_tf.data.built_in.norb import Norb
+from gvae_tf.data.built_in.reed_sprites import ReedSprites
+from gvae_tf.data.built_in.rotated_mnist import RotatedMnist
+from gvae_tf.data.built_in.utkface import UtkFace
+from gvae_tf.data.built_in.yaleb import YaleB
 from gvae_tf.data.dataset import Dataset
-from gvae_tf.data.drawn_sprites import DrawnSprites
-from gvae_tf.data.eth80 import Eth80
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.groups import group_batches
-from gvae_tf.data.kth import Kth
-from gvae_tf.data.loading import BuiltIn, prepare
-from gvae_tf.data.lpc_sprites import LpcSprites
-from gvae_tf.data.multipie import MultiPie
-from gvae_tf.data.norb import Norb
 from gvae_tf.data.own.from_files import from_files
 from gvae_tf.data.own.from_tfds import from_tfds
-from gvae_tf.data.reed_sprites import ReedSprites
-from gvae_tf.data.rotated_mnist import RotatedMnist
-from gvae_tf.data.utkface import UtkFace
-from gvae_tf.data.yaleb import YaleB
+from gvae_tf.data.tfds_records import prepare
 from gvae_tf.errors import UserError
 
 DATASETS: dict[str, type[GroupedBuilder]] = {

@@ -8,6 +8,7 @@ from gvae_tf.data.grouped_images import GroupedImages, Images
 from gvae_tf.data.lookalikes import Lookalikes
 from gvae_tf.data.members import AcrossDomains, WithinClass
 from gvae_tf.data.stored_images import StoredImages
+from gvae_tf.data.tfds_records import untuned
 from gvae_tf.data.zero_copy import as_variable
 
 GROUPINGS: dict[str, type[WithinClass | AcrossDomains]] = {
@@ -63,10 +64,7 @@ def group_batches(
             "class_size": tf.gather(data.class_sizes, class_ids),
         }
 
-    # There is nothing to tune, and ending an iterator waits up to a minute for the tuner to wake.
-    options = tf.data.Options()
-    options.autotune.enabled = False
-    return tf.data.Dataset.counter(first_step).map(batch).prefetch(2).with_options(options)
+    return tf.data.Dataset.counter(first_step).map(batch).prefetch(2).with_options(untuned())
 
 
 def _fetcher(images: Images) -> Callable[[tf.Tensor], tf.Tensor]:

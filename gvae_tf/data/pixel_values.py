@@ -1,11 +1,11 @@
-"""Brings pixel values of any type to 8-bit RGB."""
+"""Brings pixel values of any type to 8-bit RGB or grey."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.resize import over_grey
+from gvae_tf.data.resize import over_grey, to_grey
 from gvae_tf.errors import UserError
 
 # Resampling leaves floats a little outside their range.
@@ -41,3 +41,7 @@ def as_rgb(image: NDArray[Any], what: str) -> NDArray[np.uint8]:
     if pixels.shape[2] in (2, 4):
         pixels = over_grey(pixels.astype(np.uint16)).astype(np.uint8)
     return pixels if pixels.shape[2] == 3 else np.repeat(pixels, 3, axis=2)
+
+
+def as_grey(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return to_grey(rgb.astype(np.int32)).astype(np.uint8)

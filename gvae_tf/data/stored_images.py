@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.resize import to_grey
+from gvae_tf.data.pixel_values import as_grey
 from gvae_tf.errors import UserError
 
 
@@ -20,16 +20,16 @@ class StoredImages:
     Rows are read rather than mapped, since mapped pages would count as the process's memory.
     """
 
-    def __init__(self, path: Path, shape: tuple[int, ...], dtype: str, as_grey: bool) -> None:
+    def __init__(self, path: Path, shape: tuple[int, ...], dtype: str, grey: bool) -> None:
         self.dtype = np.dtype(dtype)
-        self._path, self._row_shape, self._as_grey = path, shape[1:], as_grey
+        self._path, self._row_shape, self._grey = path, shape[1:], grey
         self._rows = np.arange(shape[0])
         self._file = _SharedFile(path)
 
     @property
     def shape(self) -> tuple[int, ...]:
         *sides, last = self._row_shape
-        return (len(self), *sides, 1 if self._as_grey else last)
+        return (len(self), *sides, 1 if self._grey else last)
 
     @property
     def ndim(self) -> int:
@@ -51,7 +51,7 @@ class StoredImages:
             if self._file.read_into(place, row * place.nbytes) != place.nbytes:
                 raise UserError(f"{self._path.parent} is damaged: delete it and run again.")
         images = values.reshape(*rows.shape, *self._row_shape)
-        return to_grey(images.astype(np.int32)).astype(np.uint8) if self._as_grey else images
+        return as_grey(images) if self._grey else images
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         starts = range(0, len(self), 256)

@@ -9,6 +9,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from gvae_tf.models import Autoencoder, GroupModel
+from gvae_tf.threads import in_threads
 
 BATCH_SIZE = 128
 
@@ -50,8 +51,8 @@ def _broadcast(function: Callable[..., Any], *codes: NDArray[Any]) -> NDArray[An
 
 
 def _in_batches(function: Callable[..., Any], *arrays: NDArray[Any]) -> Any:
-    batches = [
-        function(*(array[start : start + BATCH_SIZE] for array in arrays))
-        for start in range(0, len(arrays[0]), BATCH_SIZE)
-    ]
+    def of_batch(start: int) -> Any:
+        return function(*(array[start : start + BATCH_SIZE] for array in arrays))
+
+    batches = in_threads(of_batch, range(0, len(arrays[0]), BATCH_SIZE))
     return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *batches)

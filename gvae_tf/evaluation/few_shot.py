@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 from numpy.typing import NDArray
+
+from gvae_tf.threads import in_threads
 
 SHOTS = (1, 5)
 SPLITS = 100
-PROBES_AT_ONCE = 128
+PROBES_AT_ONCE = 256
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,15 +66,21 @@ def few_shot(
     correct = {count: np.empty((splits, len(unit)), bool) for count in galleries}
     used = np.unique(np.concatenate([np.zeros(0, int), *(g.ravel() for g in galleries.values())]))
     rows = {count: np.searchsorted(used, gallery) for count, gallery in galleries.items()}
-    candidates = unit[used]
-    for start in range(0, len(unit), PROBES_AT_ONCE):
+    with tf.device("CPU"):
+        candidates = tf.constant(unit[used])
+
+    def try_probes(start: int) -> None:
         probes = slice(start, start + PROBES_AT_ONCE)
-        similarity = candidates @ unit[probes].T
+        # NumPy's own threads would crowd ours, and a GPU multiplies with fewer digits.
+        with tf.device("CPU"):
+            similarity = tf.matmul(candidates, unit[probes], transpose_b=True).numpy()
         for count, gallery in galleries.items():
             classes = class_ids[gallery[0, :, 0]]
             for split in range(splits):
                 nearest = similarity[rows[count][split]].max(axis=1).argmax(axis=0)
                 correct[count][split, probes] = classes[nearest] == class_ids[probes]
+
+    list(in_threads(try_probes, range(0, len(unit), PROBES_AT_ONCE)))
     return {count: _trials(galleries[count], correct[count], class_ids) for count in galleries}
 
 

@@ -11,9 +11,12 @@ from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
 from gvae_tf.evaluation.few_shot import Trials
 from gvae_tf.evaluation.health import by_spread
 from gvae_tf.models import Codes
+from gvae_tf.threads import in_threads
 
 IMPACT_IMAGES = 512
 IMPACT_STDDEVS = 3
+# Of two drawings each.
+IMPACTS_AT_ONCE = BATCH_SIZE // 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,18 +59,7 @@ def analyse_views(
 
     dimensions = by_spread(codes.content)
     precision = codes.content_stddev[:, dimensions] ** -2.0
-    random = np.random.RandomState(0)
-    samples = [
-        random.permutation(np.flatnonzero(chosen))[: max(1, IMPACT_IMAGES // len(names))]
-        for chosen in in_view
-    ]
-    impact = np.zeros((len(dimensions), len(names)))
-    sampled, ends = np.concatenate(samples), np.cumsum(list(map(len, samples)))
-    # Full batches across the views, of two drawings an image.
-    batches = np.split(sampled, range(BATCH_SIZE // 2, len(sampled), BATCH_SIZE // 2))
-    for row, dimension in zip(impact, dimensions, strict=True):
-        indices = np.concatenate([impact_index(coder, codes, dimension, part) for part in batches])
-        row[:] = [of_view.mean() for of_view in np.split(indices, ends[:-1])]
+    impact = _impact_by_view(coder, codes, dimensions, in_view)
     return ViewAnalysis(
         views=names,
         success_by_probe=[_success(one_shot, chosen & gallery_labelled) for chosen in in_view],
@@ -83,6 +75,22 @@ def analyse_views(
     )
 
 
+def _impact_by_view(
+    coder: Coder, codes: Codes, dimensions: NDArray[Any], in_view: list[NDArray[np.bool_]]
+) -> NDArray[Any]:
+    """`[dimensions, views]`, over a sample of each view's images."""
+    random, most = np.random.RandomState(0), max(1, IMPACT_IMAGES // len(in_view))
+    samples = [random.permutation(np.flatnonzero(chosen))[:most] for chosen in in_view]
+    sampled, ends = np.concatenate(samples), np.cumsum(list(map(len, samples)))
+    batches = np.split(sampled, range(IMPACTS_AT_ONCE, len(sampled), IMPACTS_AT_ONCE))
+
+    def of_dimension(dimension: int) -> list[float]:
+        indices = np.concatenate([impact_index(coder, codes, dimension, part) for part in batches])
+        return [of_view.mean() for of_view in np.split(indices, ends[:-1])]
+
+    return np.array(list(in_threads(of_dimension, dimensions)), float).reshape(-1, len(in_view))
+
+
 def impact_index(coder: Coder, codes: Codes, dimension: int, images: NDArray[Any]) -> NDArray[Any]:
     """I_d = |f(y, z-) - f(y, z+)| / ((|f(y, z-)| + |f(y, z+)|) / 2) for each of `images`, where z-
     and z+ set `dimension` to its mean over all the codes minus and plus 3 s.d."""
@@ -90,8 +98,12 @@ def impact_index(coder: Coder, codes: Codes, dimension: int, images: NDArray[Any
     content = np.stack([codes.content[images]] * 2)
     content[..., dimension] = values.mean() + IMPACT_STDDEVS * values.std() * np.array([[-1], [1]])
     drawn = coder.decoder_output(content, codes.transformation[images]).reshape(2, len(images), -1)
-    lengths = np.maximum(np.linalg.norm(drawn, axis=2).mean(axis=0), 1e-12)
-    return np.linalg.norm(drawn[0] - drawn[1], axis=1) / lengths
+    return _lengths(drawn[0] - drawn[1]) / np.maximum(_lengths(drawn).mean(axis=0), 1e-12)
+
+
+def _lengths(rows: NDArray[Any]) -> NDArray[Any]:
+    """`np.linalg.norm` would copy them twice."""
+    return np.sqrt(np.vecdot(rows, rows))
 
 
 def _success(trials: Trials, chosen: NDArray[np.bool_]) -> float | None:

@@ -5,10 +5,12 @@ import dataclasses
 import os
 import shutil
 import subprocess
+from collections.abc import Iterable
 
 import tensorflow as tf
 
 from gvae_tf.errors import UserError
+from gvae_tf.threads import cores
 from gvae_tf.training.cluster import Cluster, join_cluster, named_workers
 from gvae_tf.training.settings import Settings
 
@@ -63,6 +65,18 @@ def choose_device(settings: Settings) -> Device:
     )
 
 
+def share_cores(runs: Iterable[Settings]) -> None:
+    """Sets the threads of the whole process, so it is for commands, before TensorFlow's first work.
+
+    The `conv` networks have two branches of small operations: on two cores, a core for each branch
+    is quicker than both for each operation.
+    """
+    chosen = "TF_NUM_INTRAOP_THREADS" in os.environ
+    if cores() == 2 and not chosen and all(run.networks == "conv" for run in runs):
+        with contextlib.suppress(RuntimeError):
+            tf.config.threading.set_intra_op_parallelism_threads(1)
+
+
 def unused_gpu_note() -> list[str]:
     """A line if NVIDIA's driver has a GPU that TensorFlow cannot use, and the user did not hide."""
     hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
@@ -94,6 +108,5 @@ def _local_devices(settings: Settings, gpus: int) -> list[str]:
 
 
 def _cpu() -> str:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     kernels = " with oneDNN" if os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1" else ""
-    return f"CPU, {cores} core{'s' * (cores != 1)}{kernels}"
+    return f"CPU, {cores()} core{'s' * (cores() != 1)}{kernels}"

@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from gvae_tf.data.own.from_arrays import as_example, rows_of
 from gvae_tf.data.own.media import MediaReader, find_media, unreadable_note
 from gvae_tf.data.own.names import MOST_LISTED, as_text
-from gvae_tf.data.resize import to_grey
+from gvae_tf.data.pixel_values import as_grey
 from gvae_tf.errors import UserError
 
 
@@ -39,7 +38,7 @@ class Inputs:
         for name, index, values in self._files() if self.paths else self._rows():
             count += 1
             if self._shape[2:] == (1,):
-                values = to_grey(values.astype(np.int32)).astype(np.uint8)
+                values = as_grey(values)
             yield name, index, values
         if not count:
             raise UserError(

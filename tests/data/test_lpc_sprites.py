@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gvae_tf import data
-from gvae_tf.data.lpc_sprites.characters import LAYERS, standard_characters
+from gvae_tf.data.built_in.lpc_sprites.characters import LAYERS, standard_characters
 from gvae_tf.errors import UserError
 from tests.data.pictures import assert_is_flag, flag, save
 

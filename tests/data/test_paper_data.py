@@ -9,7 +9,7 @@ import pytest
 import scipy.io
 
 from gvae_tf import data
-from gvae_tf.data.loading import BuiltIn, read
+from gvae_tf.data.built_in.loading import BuiltIn, read
 from gvae_tf.errors import UserError
 from gvae_tf.workflows.material import own_material
 from tests.data.pictures import assert_is_flag, flag, grey_flag, save

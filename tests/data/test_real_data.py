@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from gvae_tf import data
+from gvae_tf.data.built_in.loading import read
+from gvae_tf.data.built_in.lpc_sprites.characters import read_characters, standard_characters
 from gvae_tf.data.dataset import SPLITS
-from gvae_tf.data.loading import read
-from gvae_tf.data.lpc_sprites.characters import read_characters, standard_characters
 from gvae_tf.evaluation.baselines import histogram_code, pixel_code
 from gvae_tf.evaluation.domains import DomainStudy
 from gvae_tf.evaluation.few_shot import few_shot

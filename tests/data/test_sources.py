@@ -11,7 +11,7 @@ import pytest
 import tensorflow_datasets as tfds
 
 from gvae_tf import data
-from gvae_tf.data.eth80 import Eth80
+from gvae_tf.data.built_in.eth80 import Eth80
 from gvae_tf.errors import UserError
 from tests.data.pictures import assert_is_flag, flag, save
 

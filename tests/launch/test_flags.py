@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gvae_tf import data, models, networks
+from gvae_tf.data.built_in import rotated_mnist
 from gvae_tf.data.groups import GROUPINGS
 from gvae_tf.training.new_model import new_model
 from gvae_tf.training.steps import OPTIMIZERS
@@ -22,7 +23,7 @@ def test_flags_offer_what_the_package_has():
     assert list(data_flags.DATASETS) == [*data.DATASETS, *data.OWN_DATA]
     assert list(model_flags.MODELS) == list(models.MODELS)
     assert list(training_flags.GROUPINGS) == list(GROUPINGS)
-    assert data_flags.ANGLES == data.rotated_mnist.ANGLES
+    assert data_flags.ANGLES == rotated_mnist.ANGLES
     assert list(model_flags.NETWORKS) == list(networks.NETWORKS)
     assert list(training_flags.OPTIMIZERS) == list(OPTIMIZERS)
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import tensorflow_datasets as tfds
 
-from gvae_tf.data.loading import prepare
 from gvae_tf.data.own.collection import Collection
 from gvae_tf.data.own.from_arrays import group_name
 from gvae_tf.data.own.labels import Labels
@@ -16,6 +15,7 @@ from gvae_tf.data.own.store import Examples, cached_store, write_store
 from gvae_tf.data.pixel_values import as_rgb
 from gvae_tf.data.progress import progress_bar
 from gvae_tf.data.resize import fit_one, height_and_width
+from gvae_tf.data.tfds_records import prepare, records
 from gvae_tf.errors import UserError
 
 # With a namespace, TFDS would fetch and run a stranger's code.
@@ -51,9 +51,8 @@ def from_tfds(
 
     def examples() -> Examples:
         print(f"Preparing {tfds_name}, once.", file=sys.stderr, flush=True)
-        reading = tfds.ReadConfig(try_autocache=False, interleave_cycle_length=1)
-        records = builder.as_dataset(split="all", read_config=reading)
-        for record in progress_bar(records.as_numpy_iterator(), total=len(records)):
+        count = builder.info.splits.total_num_examples
+        for record in progress_bar(records(builder, "all"), total=count):
             values = _leaves(record)
             # TFDS marks a withheld label so.
             if isinstance(scalars[group], tfds.features.ClassLabel) and values[group] < 0:

@@ -1,10 +1,8 @@
 """Finds users' pictures and videos, and reads them at a model's size."""
 
-import collections
 import itertools
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +13,7 @@ from gvae_tf.data.own.picture_file import is_picture, read_picture
 from gvae_tf.data.progress import progress_bar
 from gvae_tf.data.resize import fit_one
 from gvae_tf.data.walk import walk
+from gvae_tf.threads import in_threads
 
 # A file with one of these endings is reported if it is unreadable. Others count by their content.
 PICTURES = (
@@ -22,8 +21,7 @@ PICTURES = (
     ".heic", ".heif",
 )  # fmt: skip
 VIDEOS = (".mp4", ".mov", ".avi", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".wmv", ".mts", ".3gp")
-# Each thread holds a whole decoded picture.
-THREADS, FILES_A_TASK = min(os.cpu_count() or 1, 4), 16
+FILES_A_TASK = 16
 
 
 def is_video(path: str) -> bool:
@@ -68,13 +66,8 @@ class MediaReader:
             return [None if image is None else fit_one(image, *self._size) for image in pictures]
 
         every = range(len(self._paths))
-        with ThreadPoolExecutor(THREADS) as pool:
-            tasks = (pool.submit(read, every[i : i + FILES_A_TASK]) for i in every[::FILES_A_TASK])
-            # Only a few tasks ahead, so that memory does not grow with the folder.
-            running = collections.deque(itertools.islice(tasks, THREADS))
-            while running:
-                running.extend(itertools.islice(tasks, 1))
-                yield from running.popleft().result()
+        tasks = (every[start : start + FILES_A_TASK] for start in every[::FILES_A_TASK])
+        return itertools.chain.from_iterable(in_threads(read, tasks))
 
     def _frames(self, path: str) -> Iterator[tuple[int, NDArray[np.uint8]]]:
         whole = False

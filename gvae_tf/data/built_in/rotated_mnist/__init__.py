@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from gvae_tf.data.builder import DomainBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.builder import DomainBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.rotated_mnist import digits
+from gvae_tf.data.built_in.source import Source
 from gvae_tf.data.grouped_images import GroupedImages
-from gvae_tf.data.rotated_mnist import digits
-from gvae_tf.data.source import Source
 from gvae_tf.errors import UserError
 
 ANGLES = (0, 15, 30, 45, 60, 75)

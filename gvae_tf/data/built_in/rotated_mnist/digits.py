@@ -10,8 +10,8 @@ import requests
 import tensorflow_datasets as tfds
 from numpy.typing import NDArray
 
-from gvae_tf.data.loading import prepare
-from gvae_tf.data.source import by_name
+from gvae_tf.data.built_in.source import by_name
+from gvae_tf.data.tfds_records import prepare
 from gvae_tf.errors import UserError
 
 ADVICE = "the four idx files from https://storage.googleapis.com/cvdf-datasets/mnist/"

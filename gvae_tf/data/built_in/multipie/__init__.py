@@ -5,12 +5,12 @@ import functools
 from pathlib import Path
 from typing import NamedTuple
 
-from gvae_tf.data.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.multipie.landmarks import Face, crop_face, read_face
-from gvae_tf.data.pictures import open_picture
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.multipie.landmarks import Face, crop_face, read_face
+from gvae_tf.data.built_in.pictures import open_picture
+from gvae_tf.data.built_in.source import Source, by_name
+from gvae_tf.data.built_in.splits import split_by_rank
 from gvae_tf.data.resize import fit_all
-from gvae_tf.data.source import Source, by_name
-from gvae_tf.data.splits import split_by_rank
 from gvae_tf.errors import UserError
 
 SHOT = r"(?P<shot>(?P<subject>\d{3})_(?P<session>0[1-4])_(?P<recording>0[1-3])_(?P<camera>\d{3}))"

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
 
-from gvae_tf.data.drawn_sprites.looks import Cut
-from gvae_tf.data.drawn_sprites.poses import Limb, Pose
+from gvae_tf.data.built_in.drawn_sprites.looks import Cut
+from gvae_tf.data.built_in.drawn_sprites.poses import Limb, Pose
 
 SIZE = 64
 OVERSAMPLING = 3  # Drawn larger and then reduced, for smooth edges.

@@ -12,9 +12,9 @@ from typing import Any
 
 import tensorflow_datasets as tfds
 
-from gvae_tf.data.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.source import Source, by_name
 from gvae_tf.data.resize import fit_all
-from gvae_tf.data.source import Source, by_name
 from gvae_tf.errors import UserError
 
 SITE = "https://cs.nyu.edu/~ylclab/data/norb-v1.0-small"

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from gvae_tf.data.drawn_sprites.figure import OVERSAMPLING, SIZE, Ink, draw_figure
-from gvae_tf.data.drawn_sprites.looks import Cut, Looks
-from gvae_tf.data.drawn_sprites.poses import POSES
+from gvae_tf.data.built_in.drawn_sprites.figure import OVERSAMPLING, SIZE, Ink, draw_figure
+from gvae_tf.data.built_in.drawn_sprites.looks import Cut, Looks
+from gvae_tf.data.built_in.drawn_sprites.poses import POSES
 
 
 @functools.cache

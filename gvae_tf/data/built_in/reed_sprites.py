@@ -6,12 +6,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from gvae_tf.data.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.lpc_sprites.animations import FRAMES
+from gvae_tf.data.built_in.matlab import read_arrays, reading
+from gvae_tf.data.built_in.source import Source, by_name
 from gvae_tf.data.dataset import SPLITS
-from gvae_tf.data.lpc_sprites.animations import FRAMES
-from gvae_tf.data.matlab import read_arrays, reading
 from gvae_tf.data.resize import fit_all
-from gvae_tf.data.source import Source, by_name
 from gvae_tf.errors import UserError
 
 ARCHIVE = "nips2015-analogy-data.tar.gz"

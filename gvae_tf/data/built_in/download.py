@@ -4,8 +4,8 @@ from pathlib import Path
 
 import requests
 
+from gvae_tf.data.built_in.source import Source
 from gvae_tf.data.progress import progress_bar
-from gvae_tf.data.source import Source
 from gvae_tf.errors import UserError
 from gvae_tf.files import replacing
 

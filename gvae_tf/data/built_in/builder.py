@@ -14,11 +14,11 @@ import numpy as np
 import tensorflow_datasets as tfds
 from numpy.typing import NDArray
 
+from gvae_tf.data.built_in.download import download
+from gvae_tf.data.built_in.source import Source, SourceFiles
 from gvae_tf.data.dataset import SPLITS
-from gvae_tf.data.download import download
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.progress import progress_bar
-from gvae_tf.data.source import Source, SourceFiles
 from gvae_tf.errors import UserError
 
 

@@ -7,11 +7,15 @@ from urllib.parse import quote
 import numpy as np
 from PIL import Image
 
-from gvae_tf.data.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.lpc_sprites.animations import FRAMES, POSES, VIEWS
-from gvae_tf.data.lpc_sprites.characters import LAYERS, read_characters, standard_characters
-from gvae_tf.data.pictures import open_picture
-from gvae_tf.data.source import Source
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.lpc_sprites.animations import FRAMES, POSES, VIEWS
+from gvae_tf.data.built_in.lpc_sprites.characters import (
+    LAYERS,
+    read_characters,
+    standard_characters,
+)
+from gvae_tf.data.built_in.pictures import open_picture
+from gvae_tf.data.built_in.source import Source
 from gvae_tf.errors import UserError
 
 REPOSITORY = "jrconway3/Universal-LPC-spritesheet"

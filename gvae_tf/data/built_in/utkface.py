@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.builder import DomainBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.builder import DomainBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.duplicates import has_duplicate
+from gvae_tf.data.built_in.pictures import read_pictures
+from gvae_tf.data.built_in.source import Source, by_name
 from gvae_tf.data.dataset import SPLITS
-from gvae_tf.data.duplicates import has_duplicate
 from gvae_tf.data.grouped_images import GroupedImages
-from gvae_tf.data.pictures import read_pictures
 from gvae_tf.data.progress import progress_bar
-from gvae_tf.data.source import Source, by_name
 from gvae_tf.errors import UserError
 
 FILE = r"[^/]*jpg\.chip\.jpe?g"

@@ -3,10 +3,10 @@
 import functools
 from pathlib import Path
 
-from gvae_tf.data.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.drawn_sprites.looks import Looks, cast
-from gvae_tf.data.drawn_sprites.painting import paint
-from gvae_tf.data.drawn_sprites.poses import POSES
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.drawn_sprites.looks import Looks, cast
+from gvae_tf.data.built_in.drawn_sprites.painting import paint
+from gvae_tf.data.built_in.drawn_sprites.poses import POSES
 
 SEED = 2019
 CHARACTERS = {"train": 400, "validation": 50, "test": 100}

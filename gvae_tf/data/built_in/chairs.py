@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageOps
 
-from gvae_tf.data.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.matlab import read_arrays, reading
-from gvae_tf.data.pictures import open_picture
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.matlab import read_arrays, reading
+from gvae_tf.data.built_in.pictures import open_picture
+from gvae_tf.data.built_in.source import Source, by_name
+from gvae_tf.data.built_in.splits import split_by_number, split_by_rank
 from gvae_tf.data.resize import fit_all
-from gvae_tf.data.source import Source, by_name
-from gvae_tf.data.splits import split_by_number, split_by_rank
 
 YANG = "chairs_data_64x64x3_crop.mat"
 RENDERS = "https://www.di.ens.fr/willow/research/seeing3Dchairs/data/rendered_chairs.tar"

@@ -1,21 +1,19 @@
 """From a builder to `GroupedImages`."""
 
-import contextlib
-import io
-import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
-import tensorflow_datasets as tfds
 from numpy.typing import NDArray
 
-from gvae_tf.data.builder import DomainBuilder, GroupedBuilder
+from gvae_tf.data.built_in.builder import DomainBuilder, GroupedBuilder
 from gvae_tf.data.dataset import SPLITS, Dataset, Factors
 from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.tfds_records import records
 from gvae_tf.data.zero_copy import shareable_empty
 from gvae_tf.errors import UserError
+from gvae_tf.threads import in_threads
 
 
 class BuiltIn(Dataset):
@@ -42,22 +40,6 @@ class BuiltIn(Dataset):
         return training.fingerprint
 
 
-def prepare(
-    builder: tfds.core.DatasetBuilder, manual_dir: str | os.PathLike[str] | None = None
-) -> None:
-    """Prepares the data unless that is done, with our one progress bar in place of TFDS's three."""
-    tfds.disable_progress_bar()
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            builder.download_and_prepare(
-                download_config=tfds.download.DownloadConfig(
-                    manual_dir=manual_dir, try_download_gcs=False
-                )
-            )
-    finally:
-        tfds.enable_progress_bar()
-
-
 def read(builder: GroupedBuilder, splits: Sequence[str]) -> GroupedImages:
     """The classes of `splits`, in order of name."""
     present = "+".join(split for split in splits if split in builder.info.splits)
@@ -66,21 +48,18 @@ def read(builder: GroupedBuilder, splits: Sequence[str]) -> GroupedImages:
             f"These files of {builder.name} hold no {splits[0]} class: give --data_dir all of them."
         )
 
-    def records(*features: str) -> Any:
-        return builder.as_dataset(
-            split=present,
-            decoders=tfds.decode.PartialDecoding(set(features)),
-            read_config=tfds.ReadConfig(try_autocache=False),
-        ).as_numpy_iterator()
+    def place(members: dict[str, Any]) -> None:
+        images[starts[members["name"]] :][: len(members["images"])] = members["images"]
 
     try:
         # Sizes first, so that the pixels go straight to their place and are in memory only once.
-        classes = sorted(records("name", "size", *builder.LABELS), key=lambda c: c["name"])
+        about = records(builder, present, "name", "size", *builder.LABELS)
+        classes = sorted(about, key=lambda members: members["name"])
         sizes = np.array([members["size"] for members in classes])
         starts = {c["name"]: s for c, s in zip(classes, np.cumsum(sizes) - sizes, strict=True)}
         images = shareable_empty((sizes.sum(), *builder.IMAGE_SHAPE))
-        for members in records("name", "images"):
-            images[starts[members["name"]] :][: len(members["images"])] = members["images"]
+        # Touching new memory takes longer than decoding.
+        list(in_threads(place, records(builder, present, "name", "images")))
     except tf.errors.OpError as error:
         raise UserError(
             f"The prepared data in {builder.data_dir} is damaged: delete that folder and run again."

@@ -1,0 +1,1 @@
+"""The data sets that `--dataset` names, each as a tensorflow-datasets builder."""

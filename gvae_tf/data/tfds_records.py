@@ -1,0 +1,40 @@
+"""Prepares any tensorflow-datasets builder, and reads its records."""
+
+import contextlib
+import io
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import tensorflow as tf
+import tensorflow_datasets as tfds
+
+
+def prepare(
+    builder: tfds.core.DatasetBuilder, manual_dir: str | os.PathLike[str] | None = None
+) -> None:
+    """Prepares the data unless that is done, with our one progress bar in place of TFDS's three."""
+    tfds.disable_progress_bar()
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            builder.download_and_prepare(
+                download_config=tfds.download.DownloadConfig(
+                    manual_dir=manual_dir, try_download_gcs=False
+                )
+            )
+    finally:
+        tfds.enable_progress_bar()
+
+
+def records(builder: tfds.core.DatasetBuilder, split: str, *features: str) -> Iterator[Any]:
+    """As arrays, in their stored order. Without `features`, whole."""
+    reading = tfds.ReadConfig(try_autocache=False, interleave_cycle_length=1, options=untuned())
+    decoders = tfds.decode.PartialDecoding(set(features)) if features else None
+    return builder.as_dataset(split, decoders=decoders, read_config=reading).as_numpy_iterator()
+
+
+def untuned() -> tf.data.Options:
+    """Ending an iterator waits up to a minute for the tuner to wake, and tuning gains nothing."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return options

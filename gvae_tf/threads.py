@@ -1,0 +1,30 @@
+"""Shares work among the cores, where NumPy, Pillow or TensorFlow lets go of Python's lock."""
+
+import collections
+import itertools
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Each thread holds its item's working memory, such as a whole decoded picture.
+MOST_THREADS = 4
+
+
+def cores() -> int:
+    """That this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`. It runs only a few items ahead, so memory does not grow with their number."""
+    threads = min(cores(), MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        tasks = (pool.submit(function, item) for item in items)
+        running = collections.deque(itertools.islice(tasks, threads))
+        while running:
+            running.extend(itertools.islice(tasks, 1))
+            yield running.popleft().result()

@@ -6,6 +6,7 @@ It needs Linux, and 15 GB in SCRATCH. The larger data is dropped from the page c
 so it is read from the disk even on a machine that could hold it.
 """
 
+import itertools
 import json
 import os
 import shutil
@@ -29,8 +30,8 @@ def write_folders(source: str, once: Path, tenfold: Path) -> None:
         path = once / name / f"{index}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(sprites.images[index]).save(path, compress_level=1)
-    for copy in range(COPIES):
-        shutil.copytree(once, tenfold / str(copy), copy_function=os.link)
+    for group, copy in itertools.product(once.iterdir(), range(COPIES)):
+        shutil.copytree(group, tenfold / group.name / str(copy), copy_function=os.link)
 
 
 def train(folder: Path, cold: bool, *flags: str) -> tuple[float, float]:
@@ -56,7 +57,7 @@ def main(source: str, scratch: Path) -> None:
         # In a process of its own, since a child's peak memory starts at its parent's.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(write_folders, source, once, tenfold).result()
-    large, large_peak = train(tenfold, True, "--group_depth=2")
+    large, large_peak = train(tenfold, True, "--group_depth=1")
     small, small_peak = train(once, False)
     print(f"Peak memory: {small_peak:.2f} GiB, and {large_peak:.2f} GiB at ten times the size.")
     print(f"Throughput at ten times the size: {large / small:.2f} of {small:,.0f} images a second.")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gvae_tf.data.dataset import SPLITS, Dataset, Factors
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.own.holdout import hold_out
+from gvae_tf.data.own.names import counted
 from gvae_tf.data.own.store import Store
 from gvae_tf.errors import UserError
 
@@ -41,7 +42,13 @@ class Collection(Dataset):
         if sizes.max() < 2:
             raise UserError("No group has two examples: give groups of those that belong together.")
         self._splits = self._completed(splits, sizes)
-        self.splits = [split for split in SPLITS if split in self._splits]
+        self._is_new = self._new_to_its_split(store.hashes)
+        if copies := int(np.count_nonzero(~self._is_new)):
+            self.notes.append(
+                f"Not scored: {counted(copies, 'held-out example')} with a copy in another split."
+            )
+        filled = self._splits[np.unique(self._label_ids[self._is_new])]
+        self.splits = [split for split in SPLITS if split in filled]
         if len(set(self._group_ids[self._splits == "train"])) < 2:
             raise UserError("Fewer than two groups are in the train split: put more there.")
         self.factors = self._factors()
@@ -53,6 +60,14 @@ class Collection(Dataset):
         # A lone image cannot be scored, but it can be told from others in training.
         of_group |= hold_out(name for name in self._names[sizes > 1] if name not in of_group)
         return np.where(told, splits, [of_group.get(name, "train") for name in names])
+
+    def _new_to_its_split(self, hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """False for the rows with a copy in an earlier split, which would flatter the scores."""
+        ranks = np.array([SPLITS.index(split) for split in self._splits], np.int8)[self._label_ids]
+        is_new = ranks == 0
+        for rank in range(1, len(SPLITS)):
+            is_new[ranks == rank] = ~np.isin(hashes[ranks == rank], hashes[ranks < rank])
+        return is_new
 
     def _factors(self) -> Factors | None:
         by_split = [np.unique(self._group_ids[self._splits == split]) for split in self.splits]
@@ -71,11 +86,12 @@ class Collection(Dataset):
         kinds = len(self._names) * len(set(zip(self._domains, self._splits, strict=True)))
         cells = np.rec.fromarrays([self._group_ids, self._domains, self._splits])
         _, cell_ids = np.unique(cells, return_inverse=True)
-        sizes = np.bincount(cell_ids[self._label_ids])
+        sizes = np.bincount(cell_ids[self._label_ids[self._is_new]])
         return "" not in self._domains and len(sizes) == kinds and sizes.min() > 1
 
     def read(self, splits: Sequence[str]) -> GroupedImages:
-        rows = np.flatnonzero(np.isin(self._splits, splits)[self._label_ids])
+        chosen = np.isin(self._splits, splits)[self._label_ids]
+        rows = np.flatnonzero(chosen if "train" in splits else chosen & self._is_new)
         if not len(rows):
             raise UserError(f"This data has no {splits[0]} group: it has {', '.join(self.splits)}.")
         rows = rows[np.argsort(self._group_ids[self._label_ids[rows]], kind="stable")]

@@ -12,7 +12,8 @@ from gvae_tf.errors import UserError
 from gvae_tf.models import MODELS
 from gvae_tf.results import read_results
 from gvae_tf.use import fit
-from gvae_tf.use.fitting import recipe
+from gvae_tf.use.recipe import CHOICES, recipe
+from launch.train_flags import train_flags
 from tests.launch.commands import settings
 
 IMAGES = np.random.default_rng(0).integers(256, size=(6, 9, 12, 3), dtype=np.uint8)
@@ -68,6 +69,24 @@ def test_fit_has_the_settings_of_the_preset():
     assert recipe() == dataclasses.replace(preset, dataset="arrays", image_size=None)
     with pytest.raises(UserError, match="no option epochs"):
         recipe(epochs=3)
+
+
+def test_fit_refuses_what_the_flags_refuse():
+    flags, usual = train_flags(), vars(recipe())
+    names = {name for name, value in usual.items() if isinstance(value, int | float | str)}
+    names = names - {"dataset", "refit"} | {"window", "replicas", "steps_a_call", "steps", *CHOICES}
+    for name in sorted(names):
+        for value in (-1, 0, 1, 1.5, 257, np.nan, np.inf, "other"):
+            try:
+                flags[name].parser.parse(value)
+            except ValueError:
+                # The largest sizes only guard a command line against a slip.
+                if (name, value) not in (("group_size", 257), ("replicas", 257)):
+                    with pytest.raises(UserError, match=name):
+                        recipe(**{name: value})
+    for name, choices in CHOICES.items():
+        assert tuple(map(flags[name].parser.parse, choices)) == choices
+    assert recipe(steps=np.int64(5), steps_a_call=256, seed=0, window=None).steps == 5
 
 
 def test_vectors_are_split_swapped_and_served(tmp_path):

@@ -1,6 +1,8 @@
 """1-shot on LPC's test classes against the time of training, with the clock stopped to score."""
 
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -11,6 +13,7 @@ from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.few_shot import few_shot
 from gvae_tf.training.history import History
 from gvae_tf.training.schedule import learning_rate
+from launch.startup import import_tensorflow
 
 PAPERS_SCORE = 81.3
 RECIPE = ("--flagfile=lpc.flags", "--model=contrastive_gvae")
@@ -24,12 +27,14 @@ Curve = dict[float, float]
 
 
 def measure(data_dir: str, picture: Path) -> str:
-    figure, rows = Figure((6.4, 3.4), layout="constrained"), []
+    figure, rows = Figure((6.4, 4), layout="constrained"), []
     axes = figure.subplots()
     for number, (name, (flags, looks, seeds)) in enumerate(RUNS.items()):
         for seed in range(seeds):
             budget = f"--data_dir={data_dir}", f"--minutes={looks[-1] / 60}", f"--seed={seed}"
-            curve, steps = _curve(Training(*flags, *budget), looks)
+            # A process sets its threads once, so each run has its own, as under launch.train.
+            with ProcessPoolExecutor(1, get_context("spawn"), import_tensorflow) as process:
+                curve, steps = process.submit(_curve, (*flags, *budget), looks).result()
             label = None if seed else name.replace("`", "")
             axes.plot(list(curve), list(curve.values()), ".-", color=f"C{number}", label=label)
             reached = next((f"{s:.0f} s" for s in curve if curve[s] >= PAPERS_SCORE), "never")
@@ -39,7 +44,7 @@ def measure(data_dir: str, picture: Path) -> str:
     axes.set(xscale="log", xlabel="seconds of training", ylabel="1-shot %", ylim=(0, 100))
     axes.xaxis.set_major_formatter("{x:.0f}")
     axes.set_xticks([5, 10, 30, 60, 180])
-    axes.legend(loc="center right")
+    figure.legend(loc="outside lower center", ncols=2)
     figure.savefig(picture)
     header = (
         "model",
@@ -52,7 +57,8 @@ def measure(data_dir: str, picture: Path) -> str:
     return table(header, rows)
 
 
-def _curve(run: Training, looks: tuple[int, ...]) -> tuple[Curve, int]:
+def _curve(flags: tuple[str, ...], looks: tuple[int, ...]) -> tuple[Curve, int]:
+    run = Training(*flags)
     history, coder, scored, curve = History(), Coder(run.model), run.material.scored, {}
     for look in looks:
         start = time.monotonic() - history.seconds

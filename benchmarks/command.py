@@ -1,5 +1,6 @@
 """What `launch.train` takes around the training, on LPC sprites that are already prepared."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -15,7 +16,7 @@ TRAIN = (sys.executable, "-m", "launch.train")
 def measure(data_dir: str) -> str:
     data.prepared("lpc_sprites", data_dir)
     help_seconds, error_seconds = (
-        median_seconds(lambda flag=flag: subprocess.run([*TRAIN, flag], capture_output=True), 5)  # type: ignore[misc]
+        median_seconds(functools.partial(subprocess.run, [*TRAIN, flag], capture_output=True), 5)
         for flag in ("--help", "--steps=many")
     )
     header = "model", "to the first progress line", "scores, report and export", "peak memory"

@@ -13,19 +13,27 @@ import tensorflow as tf
 from benchmarks.measuring import median_seconds, table, with_range
 from benchmarks.training import PAPER, Training
 
-PAIRS, GROUPS, PEAK_SIDE, INPUT_BATCHES = 5, 20, 2048, 200
+TURNS, GROUPS, PEAK_SIDE, INPUT_BATCHES = 9, 20, 2048, 200
 # The flags, and the steps of one turn.
 NETWORKS = {"paper": (PAPER, 10), "fast": (("--flagfile=lpc.flags",), 150)}
 # PyTorch is quicker if the C library keeps the memory that a step frees, as TensorFlow does itself.
-BASELINE_ENVIRONMENT = {
-    **os.environ,
+TUNED_ALLOCATOR = {
     "MALLOC_TRIM_THRESHOLD_": str(2**32),
     "MALLOC_MMAP_THRESHOLD_": str(2**30),
 }
 
 
 def measure(data_dir: str, torch_python: str) -> str:
-    header = "networks", "images/s", "PyTorch's", "ratio", "GFLOP an image", "of the peak", "input"
+    header = (
+        "networks",
+        "images/s",
+        "PyTorch's",
+        "ratio",
+        "ratio to PyTorch tuned",
+        "GFLOP an image",
+        "of the peak",
+        "input",
+    )
     return table(header, [_row(networks, data_dir, torch_python) for networks in NETWORKS])
 
 
@@ -33,20 +41,30 @@ def _row(networks: str, data_dir: str, torch_python: str) -> list[str]:
     flags, steps = NETWORKS[networks]
     run = Training(*flags, f"--data_dir={data_dir}", f"--batch_size={GROUPS}")
     baseline = [torch_python, "-m", "benchmarks.pytorch", f"--networks={networks}"]
+    baseline.append(f"--steps={steps}")
     images, matrix = run.settings.images_a_step, tf.random.normal((PEAK_SIDE, PEAK_SIDE))
-    ours, theirs, peaks = [], [], []
-    for _ in range(PAIRS):
-        output = subprocess.check_output([*baseline, f"--steps={steps}"], env=BASELINE_ENVIRONMENT)
-        theirs.append(float(output))
+    ours: list[float] = []
+    plain, tuned, peaks = [], [], []
+
+    def theirs(environment: dict[str, str]) -> float:
+        return float(subprocess.check_output(baseline, env={**os.environ, **environment}))
+
+    def ratio(others: list[float]) -> str:
+        return with_range([one / other for one, other in zip(ours, others, strict=True)], 2)
+
+    for _ in range(TURNS):
+        plain.append(theirs({}))
         ours.append(images / median_seconds(lambda: float(run.steps.take([1e-3])["loss"]), steps))
         peaks.append(2 * PEAK_SIDE**3 / median_seconds(lambda: matrix @ matrix, 10))
+        tuned.append(theirs(TUNED_ALLOCATOR))
     speed, peak = statistics.median(ours), statistics.median(peaks)
     operations = sum(sum(_operations(network)) for network in run.model.networks)
     return [
         f"`{networks}`",
         f"{speed:,.0f}",
-        f"{statistics.median(theirs):,.0f}",
-        with_range([one / other for one, other in zip(ours, theirs, strict=True)], 2),
+        f"{statistics.median(plain):,.0f}",
+        ratio(plain),
+        ratio(tuned),
         f"{operations / 1e9:.3g}",
         f"{speed * operations / peak:.0%} of {peak / 1e9:.0f} GFLOP/s",
         f"{_input_seconds(run) * speed / images:.1%}",

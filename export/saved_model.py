@@ -9,7 +9,7 @@ from launch.flag_types import define, path
 from launch.user_files import run_flag
 
 
-def export_flags() -> flags.FlagValues:
+def saved_model_flags() -> flags.FlagValues:
     values = flags.FlagValues()
     run_flag(values)
     define(values, "output_dir", path(), None, "The folder that a server watches.", required=True)
@@ -27,4 +27,4 @@ def main(values: flags.FlagValues) -> None:
 
 
 if __name__ == "__main__":
-    run_command(__doc__, export_flags(), main)
+    run_command(__doc__, saved_model_flags(), main)

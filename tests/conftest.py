@@ -10,7 +10,8 @@ from gvae_tf.data import GroupedImages
 from gvae_tf.data.built_in import drawn_sprites, rotated_mnist, utkface
 from gvae_tf.training.cluster import join_cluster
 
-# Before TensorFlow starts, for the tests of tf.distribute.
+# Before TensorFlow starts: a core for each process of the tests, and devices for tf.distribute.
+tf.config.threading.set_intra_op_parallelism_threads(1)
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )

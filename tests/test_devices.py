@@ -52,6 +52,26 @@ def test_the_defaults(monkeypatch, capabilities, description, devices, steps):
     assert (chosen.use_xla, len(growing)) == ("XLA" in description, len(capabilities))
 
 
+@pytest.mark.parametrize(
+    ("cores", "models", "own", "expected"),
+    [
+        (2, ["contrastive_gvae", "contrastive"], None, [1]),
+        (2, ["contrastive_gvae", "gvae"], None, []),
+        (2, ["contrastive_gvae"], "2", []),
+        (8, ["contrastive_gvae"], None, []),
+    ],
+)
+def test_only_the_conv_networks_on_two_cores_get_one_thread(
+    monkeypatch, cores, models, own, expected
+):
+    threads = []
+    monkeypatch.setattr(tf.config.threading, "set_intra_op_parallelism_threads", threads.append)
+    monkeypatch.setattr(device, "cores", lambda: cores)
+    monkeypatch.setattr(device.os, "environ", {"TF_NUM_INTRAOP_THREADS": own} if own else {})
+    device.share_cores([settings("--dataset=kth", f"--model={model}") for model in models])
+    assert threads == expected
+
+
 class Gpu:
     def __init__(self, capability):
         self.name, self.device_name, self.compute_capability = "GPU:0", "X", capability

@@ -23,7 +23,7 @@ from gvae_tf.training.selection import is_best_so_far
 from gvae_tf.training.settings import Settings
 from gvae_tf.training.steps import Steps, compile_model
 
-CURVE_POINTS, VALIDATIONS = 50, 10
+CURVE_POINTS, POINTS_A_VALIDATION = 50, 5
 MOST_SECONDS_UNSAVED = 60
 HEALTH_IMAGES = 128
 SECONDS_BETWEEN_LOOKS = 0.5
@@ -64,30 +64,27 @@ class TrainingLoop:
             stop_requests() as stop,
         ):
             while not self.finished and not stop.is_set():
-                part, rates = self._part_of_budget(), self._next_rates()
+                before, rates = self._points_due(history), self._next_rates()
                 if orders.give(self._device.cluster, orders.Kind.STEPS, rates).stop_wanted:
                     stop.set()
                 terms = steps.take(rates)
                 history.step += len(rates)
                 history.seconds = time.monotonic() - started
+                due = self._points_due(history)
                 # Reading the loss waits for a GPU, so most steps do not.
-                if history.seconds >= next_look or self._part_of_budget() > part:
+                if history.seconds >= next_look or due > before:
                     next_look = history.seconds + SECONDS_BETWEEN_LOOKS
                     if not math.isfinite(terms["loss"]):
                         raise self._diverged()
                     monitor.show(float(terms["loss"]))
-                if self._part_of_budget() > part:
+                if due > before:
                     steps.catch_up()
                     means = {name: float(value) for name, value in terms.items()}
                     dims = effective_dims(coder.encode(watched))
                     history.points.append(Point(history.step, history.seconds, means, dims))
                     monitor.record(history.points[-1], rates[-1])
                     self._model.reset_metrics()
-                every = CURVE_POINTS // VALIDATIONS
-                if (
-                    validation
-                    and min(self._part_of_budget(), CURVE_POINTS) // every > part // every
-                ):
+                if validation and due // POINTS_A_VALIDATION > before // POINTS_A_VALIDATION:
                     self._validate(coder, validation)
                 overdue = history.seconds - self._saved.seconds > MOST_SECONDS_UNSAVED
                 if overdue or history.step % settings.checkpoint_steps == 0:
@@ -114,13 +111,14 @@ class TrainingLoop:
         while len(rates) < self._device.steps_a_call:
             rates.append(learning_rate(settings, ahead))
             ahead.step += 1
-            logged = int(spent(settings, ahead) * CURVE_POINTS) > self._part_of_budget()
+            logged = self._points_due(ahead) > self._points_due(self.history)
             if logged or ahead.step % settings.checkpoint_steps == 0:
                 break
         return rates
 
-    def _part_of_budget(self) -> int:
-        return int(spent(self._settings, self.history) * CURVE_POINTS)
+    def _points_due(self, history: History) -> int:
+        """Of the curves, which have their points evenly spread over the budget."""
+        return min(int(spent(self._settings, history) * CURVE_POINTS), CURVE_POINTS)
 
     def _save(self, steps: Steps) -> None:
         if self.history.step == self._saved.step:

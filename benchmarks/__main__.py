@@ -6,6 +6,7 @@ It needs Linux, and PyTorch for the baseline.
 """
 
 import argparse
+import os
 import re
 import sys
 from pathlib import Path
@@ -13,7 +14,8 @@ from pathlib import Path
 from launch.startup import import_tensorflow
 
 PAGE = Path(__file__).parents[1] / "docs/speed.md"
-PARTS = ("steps", "accuracy", "command", "export")
+# The command comes first, since a child's peak memory starts at its parent's.
+PARTS = ("command", "steps", "accuracy", "export")
 
 
 def measure(part: str, arguments: argparse.Namespace) -> str:
@@ -33,7 +35,9 @@ def main() -> None:
     parser.add_argument("--torch_python", default=sys.executable, help="One that has PyTorch.")
     arguments = parser.parse_args()
     import_tensorflow()
-    for part in arguments.parts:
+    # Its own children would take this for a wish to see TensorFlow's messages.
+    del os.environ["TF_CPP_MIN_LOG_LEVEL"]
+    for part in sorted(arguments.parts, key=PARTS.index):
         print(figures := measure(part, arguments), end="\n\n", flush=True)
         place = re.compile(rf"(?<=<!-- {part} -->\n).*?(?=<!-- end -->)", re.DOTALL)
         before, after = place.split(PAGE.read_text(encoding="utf-8"), maxsplit=1)

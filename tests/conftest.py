@@ -34,6 +34,18 @@ def prepared_data_dir(tmp_path_factory):
 
 
 @pytest.fixture
+def no_export(monkeypatch):
+    """For tests of a run that never open its SavedModel, which takes seconds to write."""
+    monkeypatch.setattr("gvae_tf.workflows.train.export", lambda *_: None)
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """The same for its report's page."""
+    monkeypatch.setattr("gvae_tf.workflows.assess.run_page", lambda *_: "")
+
+
+@pytest.fixture
 def real_data():
     if "GVAE_TF_REAL_DATA" not in os.environ:
         pytest.skip("GVAE_TF_REAL_DATA names no folder of real data sets")

@@ -5,6 +5,8 @@ import runpy
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.launch.commands import train
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -27,6 +29,7 @@ def test_gvae_on_vectors_beats_the_vectors(capsys):
     assert content > max(90, 2 * readings)
 
 
+@pytest.mark.usefixtures("no_export", "no_report")
 def test_the_classifier_beats_chance(capsys, tmp_path, monkeypatch):
     assert train(tmp_path, "--model=contrastive") == 0
     monkeypatch.setattr(sys, "argv", ["classifier.py", str(tmp_path / "model.keras")])

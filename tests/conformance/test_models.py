@@ -51,7 +51,8 @@ def test_fit_evaluate_save_and_load(name, arguments, tmp_path):
     weight = next(option for option in MODELS[name].OPTIONS[::-1] if option.endswith("_weight"))
     model = small(name, **arguments, **{weight: 2.0})
     model.compile(keras.optimizers.Adam(3e-3))
-    logs = model.fit(IMAGES, validation_data=(IMAGES[:2],), epochs=25, verbose=0).history
+    validation = {"validation_data": (IMAGES[:2],), "validation_freq": 25}
+    logs = model.fit(IMAGES, epochs=25, verbose=0, **validation).history
     assert set(logs) == {
         prefix + term for term in ("loss", *model.TERMS) for prefix in ("", "val_")
     }

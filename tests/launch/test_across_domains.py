@@ -52,6 +52,7 @@ def test_a_nested_run(faces_run):
     assert "transformation" not in (faces_run / "flags.txt").read_text()
 
 
+@pytest.mark.usefixtures("no_export", "no_report")
 def test_a_stopped_nested_run_resumes_to_the_unbroken_runs_state(faces_run, tmp_path, monkeypatch):
     at_step(monkeypatch, 12, lambda: signal.raise_signal(signal.SIGTERM))
     repeat = ("launch.train", f"--flagfile={faces_run / 'flags.txt'}", f"--run_dir={tmp_path}")
@@ -62,6 +63,7 @@ def test_a_stopped_nested_run_resumes_to_the_unbroken_runs_state(faces_run, tmp_
     )
 
 
+@pytest.mark.usefixtures("no_export")
 def test_shrunk_outer_means_are_a_collapse(files, tmp_path, capsys):
     shrinking = ("--outer_weight=0", "--nested_weight=1", "--steps=400", "--learning_rate=0.01")
     arguments = ("--flagfile=rotated_mnist.flags", f"--data_dir={files}", f"--run_dir={tmp_path}")
@@ -74,6 +76,7 @@ def test_shrunk_outer_means_are_a_collapse(files, tmp_path, capsys):
     assert last.terms["latent_spread"] < first.terms["latent_spread"] / 5
 
 
+@pytest.mark.usefixtures("no_export", "no_report")
 def test_init_from_takes_the_nested_weights_too_and_refuses_other_kinds(
     faces_run, tmp_path, capsys
 ):
@@ -85,6 +88,7 @@ def test_init_from_takes_the_nested_weights_too_and_refuses_other_kinds(
     np.testing.assert_allclose(second.get_weights()[0], first.get_weights()[0], atol=1e-3)
 
 
+@pytest.mark.usefixtures("no_export")
 def test_a_single_code_model_on_unseen_classes(tmp_path, capsys):
     assert train(tmp_path, "--model=dip_vae_ii", "--grouping=across_domains", "--mmd_weight=5") == 0
     output, results = capsys.readouterr().out, read_results(tmp_path / "metrics.json")
@@ -93,6 +97,7 @@ def test_a_single_code_model_on_unseen_classes(tmp_path, capsys):
     assert (results.leak, results.swap_error, results.domains) == (None, None, None)
 
 
+@pytest.mark.usefixtures("no_export")
 def test_a_sweep_over_angles(files, tmp_path, capsys):
     sweep = ("--flagfile=leave_one_angle_out.flags", "--left_out_angles=0,30", "--models=info_vae")
     short = ("--seeds=1", "--steps=60", f"--data_dir={files}", f"--output_dir={tmp_path}")

@@ -31,6 +31,7 @@ def test_evaluate_finds_the_same_classes(run):
     assert (run / "metrics.json").read_text() == before
 
 
+@pytest.mark.usefixtures("no_export", "no_report")
 def test_a_resumed_run_has_the_alterations_and_momentum_of_an_unbroken_one(run, tmp_path):
     def crash():
         raise RuntimeError("The power fails.")

@@ -18,6 +18,7 @@ def scoring(results, percent):
     return dataclasses.replace(results, few_shot={1: Score(percent, 0), 5: Score(90, 0)})
 
 
+@pytest.mark.usefixtures("no_export")
 def test_the_command_reuses_runs_trains_the_rest_and_skips_missing_data(finished, tmp_path, capsys):
     shutil.copytree(finished, tmp_path / "drawn_sprites-gvae-0")
     sweep_command = (

@@ -52,6 +52,7 @@ def test_keras_file_checkpoint_and_saved_model_agree(finished):
     np.testing.assert_allclose(np.int32(drawn["image"]), model.decode(*codes[:2]), atol=1)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_a_stopped_run_resumes_to_the_unbroken_runs_state(finished, tmp_path, monkeypatch, capsys):
     at_step(monkeypatch, 12, lambda: signal.raise_signal(signal.SIGTERM))
     repeat = ("launch.train", f"--flagfile={finished / 'flags.txt'}", f"--run_dir={tmp_path}")
@@ -94,6 +95,7 @@ def test_a_finished_run_stays_until_its_budget_grows(run_copy, capsys):
     assert sorted(os.listdir(run_copy / "saved_model")) == ["1", "2"]
 
 
+@pytest.mark.usefixtures("no_export", "no_report")
 def test_init_from_starts_at_the_other_runs_weights(finished, tmp_path, capsys):
     assert train(tmp_path, f"--init_from={finished}", "--content_dims=5") == 1
     assert "give that to start from it" in last_error(capsys)

@@ -13,6 +13,7 @@ from tests.own.files import picture, save
 OWN_NETWORK = ["unshare", "--map-root-user", "--net"]
 
 
+@pytest.mark.usefixtures("no_export", "no_report")
 def test_two_workers_have_one_devices_gradients_and_resume_after_a_kill(tmp_path):
     if not shutil.which("unshare") or subprocess.run([*OWN_NETWORK, "true"]).returncode:
         pytest.skip("It needs a network namespace")

@@ -152,6 +152,7 @@ def test_no_command_writes_over_a_users_file(run, photos, tmp_path, capsys):
     assert "would destroy" in last_error(capsys)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_a_stopped_run_resumes_exactly_and_refuses_a_changed_folder(run, photos, tmp_path, capsys):
     moved, again = shutil.copytree(photos, tmp_path / "moved"), tmp_path / "run"
     with pytest.MonkeyPatch.context() as patch:
@@ -170,6 +171,7 @@ def test_a_stopped_run_resumes_exactly_and_refuses_a_changed_folder(run, photos,
     assert command(*evaluate, f"--output_dir={tmp_path / 'scores'}") == 0
 
 
+@pytest.mark.usefixtures("no_report")
 def test_the_best_weights_are_the_ones_that_are_used(photos, tmp_path, monkeypatch):
     real, kept = loop.is_best_so_far, []
 
@@ -191,6 +193,7 @@ def test_the_best_weights_are_the_ones_that_are_used(photos, tmp_path, monkeypat
         np.testing.assert_allclose(codes, kept[1], atol=1e-4)
 
 
+@pytest.mark.usefixtures("no_export")
 def test_refit_trains_on_all_groups_and_claims_no_score(photos, tmp_path, capsys):
     assert train(photos, tmp_path, "--refit", "--steps=5") == 0
     assert "on 80 classes" in capsys.readouterr().out
@@ -202,6 +205,7 @@ def test_refit_trains_on_all_groups_and_claims_no_score(photos, tmp_path, capsys
 
 
 @pytest.mark.parametrize("columns", ["view", "domain,split"])
+@pytest.mark.usefixtures("no_export")
 def test_a_table_with_views_or_domains_gets_their_analysis(columns, tmp_path):
     lines = [f"path,group,{columns}"]
     for product, number in np.ndindex(6, 8):

@@ -84,4 +84,4 @@ def _number(
 
 def _joined(digits: tf.Tensor, little: tf.Tensor | bool) -> tf.Tensor:
     weights = tf.constant([256**place for place in range(digits.shape[-1])], tf.int64)
-    return tf.reduce_sum(digits * tf.where(little, weights, weights[::-1]), axis=-1)
+    return tf.reduce_sum(digits * tf.where(little, weights, tf.reverse(weights, [0])), axis=-1)

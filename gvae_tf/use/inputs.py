@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from gvae_tf.data.own.from_arrays import as_example, rows_of
+from gvae_tf.data.own.examples import as_example, rows_of
 from gvae_tf.data.own.media import MediaReader, find_media, unreadable_note
 from gvae_tf.data.own.names import MOST_LISTED, as_text
 from gvae_tf.data.pixel_values import as_grey

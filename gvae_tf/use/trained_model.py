@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.own.from_arrays import group_name, rows_of
+from gvae_tf.data.own.examples import rows_of
+from gvae_tf.data.own.names import group_name
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation import pictures
 from gvae_tf.evaluation.coder import BATCH_SIZE, Coder

@@ -9,8 +9,8 @@ from typing import Any
 import tensorflow_datasets as tfds
 
 from gvae_tf.data.own.collection import Collection
-from gvae_tf.data.own.from_arrays import group_name
 from gvae_tf.data.own.labels import Labels
+from gvae_tf.data.own.names import group_name
 from gvae_tf.data.own.store import Examples, cached_store, write_store
 from gvae_tf.data.pixel_values import as_rgb
 from gvae_tf.data.progress import progress_bar

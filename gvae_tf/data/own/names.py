@@ -2,6 +2,11 @@
 
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gvae_tf.errors import UserError
 
 MOST_LISTED = 20
 
@@ -13,6 +18,19 @@ def as_text(name: str) -> str:
         return name
     # Control characters, and the bytes of a name that is not UTF-8.
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)
+
+
+def group_name(group: Any) -> str:
+    if np.size(group) != 1:
+        raise UserError(
+            f"A group has the shape {np.shape(group)}: give one for each example, unbatched."
+        )
+    group = np.asarray(group).item()
+    if group is None or group != group or group in ("", b""):
+        raise UserError("An example has no group: give it one, or leave it out.")
+    return as_text(
+        group.decode(errors="surrogateescape") if isinstance(group, bytes) else str(group)
+    )
 
 
 def listed(names: Sequence[str], most: int = MOST_LISTED) -> str:

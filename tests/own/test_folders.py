@@ -79,7 +79,6 @@ def test_layouts(tmp_path, files, depth, expected):
         (["a/1", "a/2"], "only one group, a"),
         (["a/1", "b/2"], "No group has two"),
         (["a/x/1", "a/y/2", "b/x/3"], "--group_depth=1 if a is one group"),
-        (["train/a/1", "train/b/2", "test/a/3"], "The group a lies in two splits"),
     ],
 )
 def test_refusals(tmp_path, files, message):
@@ -196,7 +195,10 @@ def test_a_table_as_spreadsheets_save_it(table, text):
     [
         ("file,label\na/0.png,x\n", "needs the columns path, group"),
         (CSV + "a/2.png,\n", "line 6: give both"),
-        (CSV + "a/2.png,X\n", "'X' is spelled 'x' above"),
+        (CSV + "a/2.png,X\n", "line 6: the group 'X' is also spelled 'x'"),
+        (CSV + "a/2.png,007\na/3.png,7.0\n", "'7.0' is also spelled '007'"),
+        (CSV + "a/2.png,#N/A\n", "missing or rounded"),
+        (CSV + "a/2.png,4.01235E+12\n", "missing or rounded"),
         (CSV + "a/0.png,y\n", "listed above with other labels"),
         (CSV + "a/2.png,Smith, J\n", "more cells than the header"),
         (CSV.replace("a/0.png,x", 'a/0.png,"x'), "check the quotes"),
@@ -207,6 +209,12 @@ def test_a_table_as_spreadsheets_save_it(table, text):
 def test_an_unclear_table_names_the_cause(table, text, message):
     with pytest.raises(UserError, match=message):
         table(text)
+
+
+def test_names_marked_exact_are_taken_as_they_are(table, tmp_path):
+    (tmp_path / "exact_names.txt").touch()
+    names = everything(table(CSV + "a/2.png,X\na/3.png,NA\n")).class_names
+    assert names.tolist() == ["NA", "X", "x", "y"]
 
 
 def test_a_table_with_domains_may_share_its_groups_between_splits(table):

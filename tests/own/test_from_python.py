@@ -8,6 +8,7 @@ import tensorflow_datasets as tfds
 
 from gvae_tf import data
 from gvae_tf.data.own.from_arrays import from_arrays
+from gvae_tf.data.own.names import group_names
 from gvae_tf.errors import UserError
 from gvae_tf.models import MODELS
 from gvae_tf.results import read_results
@@ -29,6 +30,8 @@ def read(examples, groups=None):
     [
         (IMAGES, GROUPS),
         (list(IMAGES / 255), [7, 3] * 3),
+        (IMAGES, [2, 1, 2.0, np.float32(1), np.int8(2), True]),
+        (IMAGES, ["b", "a", "b ", b"a", " b", "a\u00a0"]),
         (IMAGES.astype(int), tf.constant(GROUPS)),
         (IMAGES.astype(np.uint16) * 257, GROUPS),
         (tf.data.Dataset.from_tensor_slices((IMAGES, GROUPS)),),
@@ -50,6 +53,7 @@ def test_every_form_gives_the_same_images(given):
         ((IMAGES, GROUPS[1:]), "6 examples but 5 groups"),
         ((IMAGES, np.zeros(6)), "only one group"),
         ((IMAGES, [1, 1, 2, 2, 2, np.nan]), "has no group"),
+        ((IMAGES, ["1", "1", "01", "2", "2", "2"]), "'01' is also spelled '1'.*give numbers"),
         ((IMAGES[:0], GROUPS[:0]), "no examples"),
         ((IMAGES,), "pairs"),
         ((tf.data.Dataset.from_tensor_slices((IMAGES, GROUPS)).repeat(),), "without end"),
@@ -62,6 +66,13 @@ def test_every_form_gives_the_same_images(given):
 def test_refusals(given, message):
     with pytest.raises(UserError, match=message):
         read(*given)
+
+
+def test_a_subject_keeps_the_first_of_its_names():
+    assert group_names([1.0, 1, "Zoe\u0308", "Zoë ", 2]) == ["1.0", "1.0", "Zoë", "Zoë", "2"]
+    assert group_names(tf.constant(["1.1", "1.10"])) == ["1.1", "1.10"]
+    with pytest.raises(UserError, match="give a list"):
+        group_names("ann")
 
 
 def test_fit_has_the_settings_of_the_preset():

@@ -1,19 +1,24 @@
 """Reads the groups from a CSV file."""
 
 import os
+import re
 import unicodedata
 from pathlib import Path
 
 from gvae_tf.data.own.labels import SPLIT_NAMES, Labels, Listing
-from gvae_tf.data.own.names import as_text
+from gvae_tf.data.own.names import Spellings, as_text
 from gvae_tf.data.table import read_table
 from gvae_tf.errors import UserError
+
+# Many subjects would become one under any of these.
+LOST_NAME = re.compile(r"#N/A|#[A-Z/0]+[!?]|N/A|<NA>|NA|NaN|nan|NULL|null|\d([.,]\d+)?E\+\d\d")
 
 
 def list_table(table: str) -> Listing:
     """In order of path, so that sorting the rows changes nothing."""
     labelled: dict[str, Labels] = {}
-    spellings: dict[tuple[str, str], str] = {}
+    folder = os.path.dirname(table)
+    spellings = {column: Spellings.in_folder(folder) for column in ("group", "domain", "view")}
     for line, row in read_table(
         Path(table), ["path", "group"], ["domain", "view", "split"]
     ).items():
@@ -22,15 +27,19 @@ def list_table(table: str) -> Listing:
             raise UserError(f"{where}: give both a path and a group, or delete the row.")
         if split and split not in SPLIT_NAMES:
             raise UserError(f"{where}: the split {split!r} is not train, validation or test.")
-        names = {column: as_text(" ".join(cell.split())) for column, cell in row.items()}
-        for column, name in names.items():
-            if (first := spellings.setdefault((column, name.casefold()), name)) != name:
-                raise UserError(
-                    f"{where}: the {column} {name!r} is spelled {first!r} above: "
-                    "spell them alike, or make them differ in more than letter case."
-                )
+        if LOST_NAME.fullmatch(row["group"]) and not spellings["group"].exact:
+            raise UserError(
+                f"{where}: the group {row['group']!r} is what a program writes for a missing or "
+                f"rounded value: mend it, or {spellings['group'].remedy} if it is a name."
+            )
+        names = {
+            column: spellings[column].of_text(
+                as_text(" ".join(cell.split())), f"{where}: the {column}"
+            )
+            for column, cell in row.items()
+        }
         labels = Labels(**names, split=SPLIT_NAMES.get(split, ""))
-        if labelled.setdefault(_find(os.path.dirname(table), written), labels) != labels:
+        if labelled.setdefault(_find(folder, written), labels) != labels:
             raise UserError(f"{where}: {written} is listed above with other labels: keep one row.")
     paths = sorted(labelled, key=as_text)
     if not paths:

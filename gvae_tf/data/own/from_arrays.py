@@ -9,7 +9,7 @@ from typing import Any
 from gvae_tf.data.own.collection import Collection
 from gvae_tf.data.own.examples import as_example, example_shape, rows_of
 from gvae_tf.data.own.labels import Labels
-from gvae_tf.data.own.names import group_name
+from gvae_tf.data.own.names import FROM_PYTHON, Spellings
 from gvae_tf.data.own.store import Store, prepared_root, write_store
 from gvae_tf.errors import UserError
 
@@ -23,8 +23,9 @@ def from_arrays(
     if first is None:
         raise UserError("There are no examples: give some of two groups or more.")
     shape = example_shape(first[0], image_size)
+    spellings = Spellings(FROM_PYTHON)
     labelled = (
-        (as_example(example, shape, f"Example {index}"), Labels(group_name(group)))
+        (as_example(example, shape, f"Example {index}"), Labels(spellings.of_value(group)))
         for index, (example, group) in enumerate(itertools.chain([first], pairs))
     )
     with tempfile.TemporaryDirectory(dir=prepared_root(), ignore_cleanup_errors=True) as folder:

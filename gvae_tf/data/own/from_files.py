@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gvae_tf.data.own.catalogue import list_table
 from gvae_tf.data.own.collection import Collection, check_several
-from gvae_tf.data.own.labels import Listing
-from gvae_tf.data.own.layout import list_folder
+from gvae_tf.data.own.labels import Labels, Listing
+from gvae_tf.data.own.layout import list_folder, list_named
 from gvae_tf.data.own.media import MediaReader, unreadable_note
 from gvae_tf.data.own.names import MOST_LISTED, as_text, counted
 from gvae_tf.data.own.store import cached_store, write_store
@@ -28,6 +28,15 @@ def list_files(location: str, group_depth: int | None) -> Listing:
             f"{location} is neither a folder nor a CSV file: unpack it, or save as CSV."
         )
     return list_table(location)
+
+
+def list_gallery(location: str, group_depth: int | None) -> Listing:
+    """Of a folder with a folder or a file for each name, a CSV file, or one picture or video."""
+    if os.path.isdir(location):
+        return list_named(location, group_depth)
+    if os.path.isfile(location) and not location.lower().endswith(TABLES):
+        return Listing([location], [Labels(as_text(Path(location).stem))], [])
+    return list_files(location, group_depth)
 
 
 def from_files(

@@ -1,76 +1,159 @@
 """Reads the groups from the way in which a folder is laid out."""
 
+import collections
 import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
-from gvae_tf.data.own.labels import SPLIT_NAMES, Labels, Listing
+from gvae_tf.data.own.labels import Labels, Listing
 from gvae_tf.data.own.media import find_media, is_video
-from gvae_tf.data.own.names import as_text, counted, listed
+from gvae_tf.data.own.names import Spellings, as_text, counted, listed
+from gvae_tf.data.own.nesting import depth_of_groups
+from gvae_tf.data.own.split_folders import Parts, Place, without_splits
 from gvae_tf.errors import UserError
 
 ADVICE = "put each group's pictures in a folder of its own, or give a CSV file of path and group"
+CAMERA_NAME = re.compile(r"(img|dsc[fn]?|pxl|vid|mvi|gopr)[_-]?\d", re.IGNORECASE)
+
+Key = TypeVar("Key")
 
 
 def list_folder(folder: str, group_depth: int | None) -> Listing:
     """A group is a video, or the pictures under a folder `group_depth` deep. Not counted in that
     depth are a folder that wraps all else, and folders named as splits."""
-    paths = find_media(folder)
-    if not paths:
-        raise UserError(f"{folder} holds no picture or video: {ADVICE}.")
-    names = {path: as_text(path[len(os.path.join(folder, "")) :]) for path in paths}
-    videos = [path for path in paths if is_video(path)]
-    pictures = [path for path in paths if not is_video(path) and os.sep in names[path]]
-    if not videos and not pictures:
+    files = _files(folder)
+    clips = {path: parts for path, parts in files.items() if is_video(path)}
+    pictures = {
+        path: parts[:-1] for path, parts in files.items() if path not in clips and len(parts) > 1
+    }
+    if not clips and not pictures:
         raise UserError(f"{folder} holds pictures but no folder of them: {ADVICE}.")
-    if len(videos) == len(pictures):
+    if len(clips) == len(pictures):
         raise UserError(
             f"{folder} holds as many videos as pictures: keep one kind there, "
             "or give a CSV file of path and group."
         )
-    chosen = max(videos, pictures, key=len)
-    places = _places([names[path] for path in chosen], whole_names=chosen is videos)
-    if chosen is videos:
-        depth = group_depth or max(map(len, places.values()))
-    else:
-        depth = group_depth or _depth_of_groups(folder, [place[1:] for place in places.values()])
-    by_key = {
-        key: Labels("/".join(place[1 : 1 + depth]), split=place[0]) for key, place in places.items()
-    }
-    labels = {path: by_key[_key(names[path], chosen is videos)] for path in chosen}
-    labels = {path: label for path, label in labels.items() if label.group}
-    notes = []
-    if stray := [names[path] for path in paths if path not in labels]:
-        kind = "clips" if chosen is videos else "pictures in a group's folder"
-        notes = [
-            f"{counted(len(stray), 'file')} left out, as only {kind} count: {listed(stray, 5)}."
-        ]
-    return Listing(list(labels), list(labels.values()), notes)
+    keys = max(clips, pictures, key=len)
+    sizes = collections.Counter(keys.values())
+    places = _places(sizes, are_files=keys is clips, flat=group_depth is None)
+    places = {key: place for key, place in places.items() if place.parts}
+    if not places:
+        raise UserError(f"{folder} holds splits with no folder of pictures in them: {ADVICE}.")
+    if keys is not clips:
+        group_depth = group_depth or depth_of_groups(folder, _sizes(places, sizes))
+    labels, notes = _pooled(_labels(folder, places, group_depth))
+    kind = "clips" if keys is clips else "pictures in a group's folder"
+    if any(place.split for place in places.values()):
+        kind += " within a split"
+    by_path = {path: labels[key] for path, key in keys.items() if key in labels}
+    return _listing(files, by_path, kind, notes)
 
 
-def _key(name: str, whole_name: bool) -> str:
-    return name if whole_name else os.path.dirname(name)
+def list_named(folder: str, group_depth: int | None) -> Listing:
+    """A gallery is laid out as for training. But pictures and videos count alike, a file outside
+    any group's folder is named after itself, and splits mean nothing."""
+    files = _files(folder)
+    sizes = collections.Counter(parts[:-1] for parts in files.values())
+    places = _places(sizes, are_files=False, flat=False)
+    if min(map(len, places)) > 1 and not any(place.parts for place in places.values()):
+        # The folder that holds the splits may be a name, and not a wrapper.
+        files = {path: (*parts[:-2], parts[-1]) for path, parts in files.items()}
+        sizes = collections.Counter(parts[:-1] for parts in files.values())
+        places = _places(sizes, are_files=False, flat=False)
+    if len({place.parts[:1] for place in places.values()}) == 1 and not group_depth:
+        places = _one_name_or_many(folder, files, places)
+    in_folders = {key: place for key, place in places.items() if place.parts}
+    depth = group_depth or depth_of_groups(folder, _sizes(in_folders, sizes))
+    named = {}
+    for path, parts in files.items():
+        place = places.get(parts[:-1])
+        if place and place.parts:
+            named[path] = Place(place.parts)
+        # Loose in a split, beside groups that have folders, it is unlabelled.
+        elif place and not (place.split and in_folders):
+            named[path] = Place((os.path.splitext(parts[-1])[0],))
+    labels = _labels(folder, named, depth)
+    return _listing(files, labels, "files in a name's folder within a split", [])
 
 
-def _places(names: list[str], whole_names: bool) -> dict[str, list[str]]:
-    """For each clip, or each folder of pictures: its split, and then the parts of its name."""
-    places = {key: key.split(os.sep) for key in {_key(name, whole_names) for name in names}}
-
-    def tops() -> set[str]:
-        return {parts[0] if parts else "" for parts in places.values()}
-
-    while len(tops()) == 1 and min(map(len, places.values())) > 1:
-        places = {key: parts[1:] for key, parts in places.items()}
-    if all(top.lower() in SPLIT_NAMES for top in tops()):
-        return {key: [SPLIT_NAMES[parts[0].lower()], *parts[1:]] for key, parts in places.items()}
-    return {key: ["", *parts] for key, parts in places.items()}
+def _files(folder: str) -> dict[str, Parts]:
+    start = len(os.path.join(folder, ""))
+    files = {path: tuple(map(as_text, path[start:].split(os.sep))) for path in find_media(folder)}
+    if not files:
+        raise UserError(f"{folder} holds no picture or video: {ADVICE}.")
+    return files
 
 
-def _depth_of_groups(folder: str, places: list[list[str]]) -> int:
-    """1, unless the pictures mostly lie in several folders within each."""
-    tops, shallow = {tuple(p[:1]) for p in places}, {tuple(p) for p in places if len(p) < 2}
-    if 2 * len(shallow) < len(tops) < len({tuple(place[:2]) for place in places}):
-        outer, inner, *_ = min(place for place in places if len(place) > 1)
-        raise UserError(
-            f"{folder} has folders within folders: give --group_depth=1 if {outer} is one group, "
-            f"or --group_depth=2 if {outer}/{inner} is."
+def _places(keys: Iterable[Parts], are_files: bool, flat: bool) -> dict[Parts, Place]:
+    """Each key less its wrapping folders and split folders."""
+    inner = {key: key for key in keys}
+    while len({parts[:1] for parts in inner.values()}) == 1:
+        deeper = sum(len(parts) > 1 for parts in inner.values())
+        if deeper < min(len(inner), 2):
+            break
+        inner = {key: parts[1:] for key, parts in inner.items()}
+    places = without_splits(inner.values(), are_files, flat)
+    return {key: places[parts] for key, parts in inner.items() if parts in places}
+
+
+def _one_name_or_many(
+    folder: str, files: dict[str, Parts], places: dict[Parts, Place]
+) -> dict[Parts, Place]:
+    """For a gallery that is one folder: of one subject, or wrapping a picture for each name."""
+    key = min(places, key=len)
+    if len(places[key].parts) != 1 or places[key].split:
+        return places
+    path = os.path.abspath(os.path.join(folder, *key))
+    name = key[-1].casefold()
+    # Unpacking an archive leaves a folder within one of the same name.
+    if name == os.path.basename(os.path.dirname(path)).casefold():
+        return {key: Place(place.parts[1:]) for key, place in places.items()}
+    own = [parts[-1].casefold() for parts in files.values() if parts[:-1] == key]
+    if all(file.startswith(name) or CAMERA_NAME.match(file) for file in own):
+        return places
+    raise UserError(
+        f"{folder} holds only the folder {key[-1]}: give --group_depth=1 if that is one name, "
+        f"or give {os.path.join(folder, *key)} as the gallery if each file in it is a name."
+    )
+
+
+def _sizes(places: dict[Parts, Place], sizes: Mapping[Parts, int]) -> dict[Parts, int]:
+    total: collections.Counter[Parts] = collections.Counter()
+    for key, place in places.items():
+        total[place.parts] += sizes[key]
+    return total
+
+
+def _labels(folder: str, places: Mapping[Key, Place], depth: int | None) -> dict[Key, Labels]:
+    spellings, where = Spellings.in_folder(folder), f"{folder}: the group"
+    labels = {}
+    for place in sorted(set(places.values())):
+        labels[place] = Labels(
+            spellings.of_text("/".join(place.parts[:depth]), where), split=place.split
         )
-    return 1
+    return {key: labels[place] for key, place in places.items()}
+
+
+def _pooled(labels: dict[Parts, Labels]) -> tuple[dict[Parts, Labels], list[str]]:
+    """Scores are of groups that training never saw, so splits that share groups are of no use."""
+    different = set(labels.values())
+    splits = {label.split for label in different if label.split}
+    counts = collections.Counter(label.group for label in different if label.split)
+    if shared := sorted(group for group, count in counts.items() if count > 1):
+        cause = f"they share {counted(len(shared), 'group')} ({listed(shared, 3)})"
+    elif splits and "train" not in splits:
+        cause = "none is for training"
+    else:
+        return labels, []
+    note = f"The split folders are pooled, as {cause}; groups are held out by name instead."
+    return {key: Labels(label.group) for key, label in labels.items()}, [note]
+
+
+def _listing(
+    files: dict[str, Parts], labels: dict[str, Labels], kind: str, notes: list[str]
+) -> Listing:
+    if stray := ["/".join(parts) for path, parts in files.items() if path not in labels]:
+        left_out = f"{counted(len(stray), 'file')} left out, as only {kind} count"
+        notes = [*notes, f"{left_out}: {listed(stray, 5)}."]
+    return Listing(list(labels), list(labels.values()), notes)

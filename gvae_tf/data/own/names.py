@@ -1,7 +1,10 @@
 """Users' names of files and groups."""
 
+import numbers
+import os
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,8 @@ import numpy as np
 from gvae_tf.errors import UserError
 
 MOST_LISTED = 20
+EXACT_NAMES = "exact_names.txt"
+FROM_PYTHON = "give numbers in place of the names, as np.unique(names, return_inverse=True) does,"
 
 
 def as_text(name: str) -> str:
@@ -20,17 +25,81 @@ def as_text(name: str) -> str:
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)
 
 
+class Spellings:
+    """Gives each subject one name, the first that it meets. Names that differ only in blanks or
+    invisible marks are one. Those that differ in letter case or a number's padding may be one
+    subject or two, and are refused unless they are `exact`.
+
+    Args:
+        remedy: how to say that they are two, to follow "or" in a message.
+    """
+
+    def __init__(self, remedy: str, exact: bool = False) -> None:
+        self.remedy, self.exact = remedy, exact
+        self._names: dict[Any, str] = {}
+        self._tidy: dict[str, str] = {}
+        self._loose: dict[str, str] = {}
+
+    @classmethod
+    def in_folder(cls, folder: str) -> "Spellings":
+        """The mark lies with the data, so that every command reads that data alike."""
+        mark = os.path.join(folder, EXACT_NAMES)
+        return cls(f"make an empty file {as_text(mark)}", os.path.exists(mark))
+
+    def of_text(self, name: str, where: str = "The group") -> str:
+        if self.exact:
+            return name
+        if name not in self._names:
+            tidy = "/".join(map(_tidy, name.split("/")))
+            kept = self._tidy.setdefault(tidy, name)
+            loose = "/".join(map(_loose, tidy.split("/")))
+            if (first := self._loose.setdefault(loose, kept)) != kept:
+                raise UserError(
+                    f"{where} {name!r} is also spelled {first!r}: spell them alike if they are "
+                    f"one, or {self.remedy} if they are two."
+                )
+            self._names[name] = kept
+        return self._names[name]
+
+    def of_value(self, group: Any) -> str:
+        """Of a group from Python, where equal numbers are one whatever their types."""
+        if np.size(group) != 1:
+            raise UserError(
+                f"A group has the shape {np.shape(group)}: give one for each example, unbatched."
+            )
+        group = np.asarray(group).item()
+        # pandas's NA is neither equal nor unequal to itself.
+        if group is None or (group == group) is not True or group in ("", b""):
+            raise UserError("An example has no group: give it one, or leave it out.")
+        if isinstance(group, numbers.Number):
+            if group not in self._names:
+                self._names[group] = self.of_text(str(group))
+            return self._names[group]
+        text = group.decode(errors="surrogateescape") if isinstance(group, bytes) else str(group)
+        return self.of_text(as_text(text))
+
+
+def _tidy(name: str) -> str:
+    # The joiners, which change how a script or an emoji is drawn, are not among these.
+    return " ".join(re.sub("[\u00ad\u200b\u200e\u200f\u2060\ufeff]", "", name).split())
+
+
+def _loose(name: str) -> str:
+    """Only whole numbers lose their zeros: 1.1 and 1.10 number two things."""
+    name = unicodedata.normalize("NFKC", name).casefold()
+    whole = re.fullmatch(r"['+]?(-?)0*(\d+)(?:[.,]0+)?", name)
+    return whole[1] + whole[2] if whole else name
+
+
+def group_names(values: Iterable[Any]) -> list[str]:
+    """A name for each of a list, an array or a tensor of names or numbers."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise UserError(f"Expected a name for each example, but received {values!r}: give a list.")
+    return list(map(Spellings(FROM_PYTHON).of_value, values))
+
+
 def group_name(group: Any) -> str:
-    if np.size(group) != 1:
-        raise UserError(
-            f"A group has the shape {np.shape(group)}: give one for each example, unbatched."
-        )
-    group = np.asarray(group).item()
-    if group is None or group != group or group in ("", b""):
-        raise UserError("An example has no group: give it one, or leave it out.")
-    return as_text(
-        group.decode(errors="surrogateescape") if isinstance(group, bytes) else str(group)
-    )
+    return Spellings(FROM_PYTHON).of_value(group)
 
 
 def listed(names: Sequence[str], most: int = MOST_LISTED) -> str:

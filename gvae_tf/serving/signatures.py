@@ -7,12 +7,26 @@ import tensorflow as tf
 
 from gvae_tf.models import Autoencoder, GroupedVAE, GroupModel
 from gvae_tf.serving.picture_bytes import decode_pictures, encode_pictures
+from gvae_tf.serving.shape_checks import checked, only_if
 
 Outputs = dict[str, tf.Tensor]
 
 
 def signatures(model: GroupModel) -> dict[str, Any]:
-    """`tf.function`s by name, each with an input signature that names its inputs."""
+    """`tf.function`s by name, each with an input signature that names its inputs. Each refuses
+    inputs of another shape."""
+    return {name: _checking(function) for name, function in unchecked_signatures(model).items()}
+
+
+def _checking(function: Any) -> Any:
+    @_taking(*function.input_signature)
+    def signature(*inputs: tf.Tensor) -> Outputs:
+        return function(*checked(inputs, function.input_signature))
+
+    return signature
+
+
+def unchecked_signatures(model: GroupModel) -> dict[str, Any]:
     example = model.example_spec
     is_picture = not model.takes_vectors and model.image_shape[-1] in (1, 3)
 
@@ -59,6 +73,9 @@ def _group_encoder(model: GroupedVAE) -> Any:
         tf.TensorSpec((None, None), tf.bool, "mask"),
     )
     def group_encoder(groups: tf.Tensor, mask: tf.Tensor) -> Outputs:
+        occupied = tf.reduce_all(tf.reduce_any(mask, axis=1))
+        message = "Expected a member in each group. Received: a row of mask that is all false"
+        groups, mask = only_if(occupied, [message], [groups, mask])
         return model.encode_groups(groups, mask)._asdict()
 
     return group_encoder

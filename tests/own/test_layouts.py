@@ -60,6 +60,8 @@ def test_a_subject_is_never_on_both_sides(tmp_path, train, test, depth):
         ("gallery/a/1 query/b/1", None, "a b"),
         ("test/c.mp4 train/a.mp4 train/test.mp4", None, "c.mp4:test a.mp4:train test.mp4:train"),
         ("test/all/b/1 train/all/a/1", None, "all/b:test all/a:train"),
+        ("test/V/Onion/Leek/1 train/F/Fig/1 train/V/Leek/1", 3, "V/Leek F/Fig V/Leek"),
+        ("test/b/front/1 train/a/front/1", 2, "b/front:test a/front:train"),
         ("wrap/a/1 wrap/b/1 wrap/cover", None, "a b"),
         # Subjects whose names only sound like splits.
         ("bullet_train/1 test_tube/1", None, "bullet_train test_tube"),

@@ -65,11 +65,28 @@ def without_splits(paths: Collection[Parts], are_files: bool, flat: bool) -> dic
         elif parent in found and (*parent, name) in inside and _parsed(name):
             found[*parent, name] = Place((), found[parent].split)
     split_at_top = any(len(path) == 1 and not place.parts for path, place in found.items())
-    return {
+    places = {
         path: _place(path, found)
         for path in paths
         if not (split_at_top and path and path[:1] not in found)
     }
+    moved = _filed_deeper(set(places.values()))
+    return {path: Place(moved.get(parts, parts), split) for path, (parts, split) in places.items()}
+
+
+def _filed_deeper(places: set[Place]) -> dict[Parts, Parts]:
+    """One split may have Vegetables/Leek where another has Vegetables/Onion/Leek. They are one if
+    no split has a second Leek. This gives the shorter path for the longer."""
+    by_name = collections.defaultdict(list)
+    for place in places:
+        if place.split and place.parts:
+            by_name[place.parts[-1]].append(place)
+    moved = {}
+    for alike in by_name.values():
+        if len({place.split for place in alike}) == len(alike):
+            shortest = min((place.parts for place in alike), key=lambda parts: (len(parts), parts))
+            moved |= {parts: shortest for parts, _ in alike if set(shortest) < set(parts)}
+    return moved
 
 
 def _place(path: Parts, found: dict[Parts, Place]) -> Place:

@@ -1,0 +1,37 @@
+"""Refuses a request of the wrong shape inside the graph, since a server feeds whatever it gets."""
+
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+# The axes that may have any size, which all the inputs of a signature share.
+FREE_AXES = ("B", "K")
+
+
+def checked(inputs: Sequence[tf.Tensor], specs: Sequence[tf.TensorSpec]) -> list[tf.Tensor]:
+    """`inputs`, once they have proved to be of the shapes in `specs`."""
+    # tf.shape would give the declared sizes, as constants.
+    shapes = [tf.raw_ops.Shape(input=_of_any_shape(values)) for values in inputs]
+    free = tf.pad(shapes[0], [[0, len(FREE_AXES)]])
+    fitting, expected = [], []
+    for shape, spec in zip(shapes, specs, strict=True):
+        fixed = [size for size in spec.shape if size is not None]
+        axes = FREE_AXES[: spec.shape.rank - len(fixed)]
+        wanted = tf.concat([free[: len(axes)], [*fixed, -1]], 0)
+        # The -1 marks the end, so that the rank is compared too.
+        received = tf.pad(shape, [[0, spec.shape.rank + 1]], constant_values=-1)
+        fitting.append(tf.reduce_all(received[: spec.shape.rank + 1] == wanted))
+        expected.append(f"{spec.name} [{', '.join(map(str, [*axes, *fixed]))}]")
+    message = f"Expected the shape of {' and '.join(expected)}. Received:"
+    return only_if(tf.reduce_all(fitting), [message, *shapes], inputs)
+
+
+def only_if(
+    holds: tf.Tensor, message: list[str | tf.Tensor], inputs: Sequence[tf.Tensor]
+) -> list[tf.Tensor]:
+    with tf.control_dependencies([tf.debugging.Assert(holds, message, summarize=8)]):
+        return list(map(tf.identity, inputs))
+
+
+def _of_any_shape(values: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.PlaceholderWithDefault(input=values, shape=tf.TensorShape(None))

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from gvae_tf.layers import replicas
 from gvae_tf.layers.loss_term import LossTerm
+from gvae_tf.layers.shape_checks import check_groups, check_rows
 
 # Finite, so that a batch of one class has a loss of 0 and a gradient of 0.
 FAR = 1e9
@@ -22,7 +23,8 @@ class PairLoss(LossTerm):
     each group is its own. `mask`, `[groups, members]`, is false for padding. Each image pays the
     mean of `of_pairs` over its classmates. The result, `[groups]`, is the sum over each group's
     members; `weight` times its mean joins the model's losses. Under `tf.distribute` the pairs are
-    those of all replicas' groups.
+    those of all replicas' groups. Flat codes, `[N, dims]`, need `class_ids`, and count as N groups
+    of one.
     """
 
     def call(
@@ -35,6 +37,13 @@ class PairLoss(LossTerm):
         # Given two tensors, Keras passes on an earlier layer's mask as `codes_mask`.
         mask = codes_mask if mask is None else mask
         mask = tf.ones_like(codes[..., 0], tf.bool) if mask is None else tf.cast(mask, tf.bool)
+        check_rows("a mask", mask, codes.shape[:-1])
+        if class_ids is not None:
+            class_ids = tf.convert_to_tensor(class_ids)
+            check_rows("class_ids", class_ids, codes.shape[:1] + class_ids.shape[1:2])
+            if codes.shape.rank == 2:
+                codes, mask = codes[:, None], mask[:, None]
+        check_groups(codes, "dims", ", or [N, dims] with class_ids")
         own = replicas.positions(codes)
         batch = map(replicas.gathered, (codes, own if class_ids is None else class_ids, mask))
         return self._added(tf.gather(self._by_group(*batch), own))

@@ -14,6 +14,11 @@ def pack(mean: tf.Tensor, log_variance: tf.Tensor) -> tf.Tensor:
 
 
 def unpack(gaussian: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    if (gaussian.shape[-1] or 0) % 2:
+        raise ValueError(
+            "Expected means and then as many log variances, [..., 2 * dims]. "
+            f"Received: shape {gaussian.shape}"
+        )
     mean, log_variance = tf.split(gaussian, 2, axis=-1)
     return mean, log_variance
 

@@ -11,6 +11,7 @@ from gvae_tf.layers import prior_config
 from gvae_tf.layers.gaussian import Shape, distribution, independent_normal
 from gvae_tf.layers.loss_term import LossTerm
 from gvae_tf.layers.sampling import Sampling
+from gvae_tf.layers.shape_checks import check_rows
 
 tfd = tfp.distributions
 Distribution: TypeAlias = tfp.distributions.Distribution
@@ -74,6 +75,11 @@ class KLDivergence(LossTerm):
     def call(
         self, gaussian: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False
     ) -> tf.Tensor:
+        if gaussian.shape.rank < 2:
+            raise ValueError(
+                f"Expected the shape [rows, ..., 2 * dims]. Received: shape {gaussian.shape}"
+            )
+        check_rows("a mask", mask, gaussian.shape[:-1])
         if mask is None:
             divergence = self._divergence(gaussian)
         else:

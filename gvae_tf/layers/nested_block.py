@@ -11,6 +11,7 @@ from gvae_tf.layers.posterior import GaussianPosterior
 from gvae_tf.layers.replica_losses import ReplicaLosses
 from gvae_tf.layers.replicas import row_mean
 from gvae_tf.layers.sampling import Sampling
+from gvae_tf.layers.shape_checks import check_groups, check_rows
 
 
 @keras.saving.register_keras_serializable("gvae_tf")
@@ -52,6 +53,8 @@ class NestedBlock(ReplicaLosses, GaussianLayer):
         self.decoder = _perceptron(self.dims, self.hidden[::-1], codes_shape[-1])
 
     def call(self, codes: tf.Tensor, mask: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
+        check_groups(codes, "size", ", or single codes given to encode()")
+        check_rows("a mask", mask, codes.shape[:2])
         present = tf.ones_like(codes[..., 0], tf.bool) if mask is None else tf.cast(mask, tf.bool)
         codes = tf.where(present[..., None], codes, 0.0)
         others = ~tf.eye(tf.shape(codes)[1], dtype=tf.bool)

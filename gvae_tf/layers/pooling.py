@@ -4,6 +4,7 @@ import keras
 import tensorflow as tf
 
 from gvae_tf.layers.gaussian import GaussianLayer, Shape, pack, unpack
+from gvae_tf.layers.shape_checks import check_groups, check_rows
 
 
 class GroupPooling(GaussianLayer):
@@ -14,6 +15,10 @@ class GroupPooling(GaussianLayer):
     """
 
     def call(self, members: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
+        # Further axes before the groups do no harm.
+        if members.shape.rank < 3:
+            check_groups(members, "2 * dims")
+        check_rows("a mask", mask, members.shape[:-1])
         present = tf.ones_like(members[..., :1], tf.bool)
         if mask is not None:
             present = tf.cast(mask, tf.bool)[..., None]

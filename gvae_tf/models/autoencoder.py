@@ -8,6 +8,7 @@ import keras
 import tensorflow as tf
 
 from gvae_tf.models.group_model import GroupModel, merge_groups, split_groups
+from gvae_tf.models.own_networks import checked_networks
 from gvae_tf.networks import family
 
 Networks: TypeAlias = str | tuple[keras.Model, keras.Model]
@@ -28,7 +29,9 @@ class Autoencoder(GroupModel):
             encoder, decoder = family(networks, self.image_shape)
             dims = self.decoder_dims().values()
             networks = encoder(self.image_shape, *dims), decoder(self.image_shape, *dims)
-        self.encoder, self.decoder = networks
+        self.encoder, self.decoder = checked_networks(
+            networks, self.image_shape, self.decoder_dims(), decodes=True
+        )
         self._finish_building()
 
     def decoder_dims(self) -> dict[str, int]:

@@ -11,6 +11,7 @@ from gvae_tf.models import contrastive_terms
 from gvae_tf.models.codes import ContentCode
 from gvae_tf.models.contrastive_terms import ContrastiveTerms
 from gvae_tf.models.group_model import GroupModel, Groups, Statistic
+from gvae_tf.models.own_networks import checked_networks
 from gvae_tf.networks import family
 from gvae_tf.networks.shapes import ImageShape
 
@@ -56,7 +57,9 @@ class Contrastive(GroupModel):
         )
         if isinstance(networks, str):
             networks = (family(networks, self.image_shape).encoder(self.image_shape, content_dims),)
-        (self.encoder,) = networks
+        (self.encoder,) = checked_networks(
+            networks, self.image_shape, {"content": content_dims}, decodes=False
+        )
         self._finish_building()
 
     def call(self, groups: Groups, training: bool = False) -> dict[str, tf.Tensor]:

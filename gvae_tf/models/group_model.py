@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from gvae_tf.layers.replica_losses import ReplicaLosses
+from gvae_tf.layers.shape_checks import check_rows
 from gvae_tf.models.codes import AnyCodes
 from gvae_tf.networks.shapes import ImageShape
 
@@ -100,7 +101,8 @@ class GroupModel(ReplicaLosses, keras.Model):
         batch = as_batch(groups)
         pixels = self._standardised(batch["images"], "groups", "members")
         if "mask" in batch:
-            return merge_groups(pixels), tf.cast(batch["mask"], tf.bool)
+            check_rows("a mask", mask := tf.cast(batch["mask"], tf.bool), pixels.shape[:2])
+            return merge_groups(pixels), mask
         return merge_groups(pixels), tf.ones(tf.shape(pixels)[:2], tf.bool)
 
     def _standardised(self, images: tf.Tensor, *leading_axes: str) -> tf.Tensor:

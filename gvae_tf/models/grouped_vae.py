@@ -7,6 +7,7 @@ import tensorflow as tf
 from gvae_tf.layers import GaussianPosterior, KLDivergence, MeanPooling, Sampling, distribution
 from gvae_tf.layers.pooling import GroupPooling
 from gvae_tf.layers.replicas import row_mean
+from gvae_tf.layers.shape_checks import check_rows
 from gvae_tf.models.autoencoder import Autoencoder, Networks
 from gvae_tf.models.codes import Codes, SingleCode
 from gvae_tf.models.group_model import Groups, Statistic, split_groups
@@ -110,7 +111,8 @@ class GroupedVAE(Autoencoder):
         """The pooled content of uint8 `[groups, members, H, W, C]`. `VAE` takes their mean."""
         pixels, present = self._unpack(images)
         if mask is not None:
-            present &= tf.cast(mask, tf.bool)
+            check_rows("a mask", mask := tf.cast(mask, tf.bool), present.shape)
+            present &= mask
         members = split_groups(self._posteriors(pixels, training=False)[0], present)
         content = distribution((self.pooling or MeanPooling())(members, mask=present))
         return SingleCode(content.mean(), content.stddev())

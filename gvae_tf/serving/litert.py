@@ -13,7 +13,8 @@ from gvae_tf.models import GroupModel
 from gvae_tf.networks.precision import computing_in
 from gvae_tf.serving.checks import ROWS, check_answer
 from gvae_tf.serving.sample_requests import sample_request
-from gvae_tf.serving.signatures import unchecked_signatures
+from gvae_tf.serving.shape_checks import checked_by_joining
+from gvae_tf.serving.signatures import signatures
 from gvae_tf.serving.versions import save
 
 PARTS = ("encoder", "decoder")
@@ -25,10 +26,8 @@ def write_litert(model: GroupModel, folder: str | os.PathLike[str]) -> list[Path
     Each has the SavedModel's signature of its name, in float32 and built-in operations alone.
     """
     with tempfile.TemporaryDirectory() as scratch, computing_in("float32", model.networks):
-        # LiteRT has no operation that asserts.
-        functions = {
-            name: one for name, one in unchecked_signatures(model).items() if name in PARTS
-        }
+        served = signatures(model, checked_by_joining)
+        functions = {name: one for name, one in served.items() if name in PARTS}
         save(model, functions, Path(scratch))
         files = {name: _converted(scratch, name) for name in functions}
         for name, function in functions.items():

@@ -1,11 +1,13 @@
 """Refuses a request of the wrong shape inside the graph, since a server feeds whatever it gets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
 # The axes that may have any size, which all the inputs of a signature share.
 FREE_AXES = ("B", "K")
+
+Check = Callable[[Sequence[tf.Tensor], Sequence[tf.TensorSpec]], list[tf.Tensor]]
 
 
 def checked(inputs: Sequence[tf.Tensor], specs: Sequence[tf.TensorSpec]) -> list[tf.Tensor]:
@@ -24,6 +26,18 @@ def checked(inputs: Sequence[tf.Tensor], specs: Sequence[tf.TensorSpec]) -> list
         expected.append(f"{spec.name} [{', '.join(map(str, [*axes, *fixed]))}]")
     message = f"Expected the shape of {' and '.join(expected)}. Received:"
     return only_if(tf.reduce_all(fitting), [message, *shapes], inputs)
+
+
+def checked_by_joining(
+    inputs: Sequence[tf.Tensor], specs: Sequence[tf.TensorSpec]
+) -> list[tf.Tensor]:
+    """For LiteRT, which has no assertion, but cannot join tensors whose other axes differ."""
+    longer = [
+        tf.concat([values, tf.zeros([1, *spec.shape[1:]], spec.dtype)], 0)
+        for values, spec in zip(inputs, specs, strict=True)
+    ]
+    joined = tf.concat(longer, -1)[:-1]
+    return tf.split(joined, [spec.shape[-1] for spec in specs], -1)
 
 
 def only_if(

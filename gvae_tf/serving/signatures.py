@@ -7,26 +7,26 @@ import tensorflow as tf
 
 from gvae_tf.models import Autoencoder, GroupedVAE, GroupModel
 from gvae_tf.serving.picture_bytes import decode_pictures, encode_pictures
-from gvae_tf.serving.shape_checks import checked, only_if
+from gvae_tf.serving.shape_checks import Check, checked, only_if
 
 Outputs = dict[str, tf.Tensor]
 
 
-def signatures(model: GroupModel) -> dict[str, Any]:
+def signatures(model: GroupModel, check: Check = checked) -> dict[str, Any]:
     """`tf.function`s by name, each with an input signature that names its inputs. Each refuses
-    inputs of another shape."""
-    return {name: _checking(function) for name, function in unchecked_signatures(model).items()}
+    inputs of another shape, by `check`."""
+    return {name: _checking(function, check) for name, function in _unchecked(model).items()}
 
 
-def _checking(function: Any) -> Any:
+def _checking(function: Any, check: Check) -> Any:
     @_taking(*function.input_signature)
     def signature(*inputs: tf.Tensor) -> Outputs:
-        return function(*checked(inputs, function.input_signature))
+        return function(*check(inputs, function.input_signature))
 
     return signature
 
 
-def unchecked_signatures(model: GroupModel) -> dict[str, Any]:
+def _unchecked(model: GroupModel) -> dict[str, Any]:
     example = model.example_spec
     is_picture = not model.takes_vectors and model.image_shape[-1] in (1, 3)
 

@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
 
@@ -146,3 +147,15 @@ def test_all_networks_convert_to_litert(name, networks, tmp_path):
     model = small(name, networks=networks)
     files = [path.name for path in write_litert(model, tmp_path)]
     assert files == ["encoder.tflite", "decoder.tflite"][: len(model.networks)]
+
+    def run(part, **inputs):
+        runner = Interpreter(str(tmp_path / f"{part}.tflite")).get_signature_runner(part)
+        return runner(**inputs)
+
+    assert run("encoder", image=IMAGES[0])["content"].shape == (3, 4)
+    with pytest.raises((RuntimeError, ValueError)):
+        run("encoder", image=IMAGES[0].reshape(3, 10, 12, 3))
+    if name == "contrastive_gvae":
+        content, transformation = np.ones((1, 4), np.float32), np.ones((3, 2), np.float32)
+        with pytest.raises((RuntimeError, ValueError)):
+            run("decoder", content=content, transformation=transformation)

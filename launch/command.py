@@ -58,7 +58,9 @@ def _do(job: Callable[[flags.FlagValues], None], values: flags.FlagValues) -> No
     import tensorflow as tf
 
     from gvae_tf.errors import UserError
+    from gvae_tf.training.device import take_gpu_memory_as_needed
 
+    take_gpu_memory_as_needed()
     try:
         job(values)
     except UserError as error:

@@ -39,13 +39,18 @@ class Device:
         return ", ".join(part for part, holds in parts.items() if holds)
 
 
+def take_gpu_memory_as_needed() -> None:
+    """TensorFlow would take nearly all of it at its first operation."""
+    # A program that has used the GPU, or divided it, has fixed its own way of taking memory.
+    with contextlib.suppress(RuntimeError, ValueError):
+        for gpu in tf.config.list_physical_devices("GPU"):
+            tf.config.experimental.set_memory_growth(gpu, True)
+
+
 def choose_device(settings: Settings) -> Device:
     """GPUs, or else the CPU, where XLA is slower than oneDNN. `settings` override each choice."""
+    take_gpu_memory_as_needed()
     gpus = tf.config.list_physical_devices("GPU")
-    # A program that has already used the GPU has fixed its own way of taking memory.
-    with contextlib.suppress(RuntimeError):
-        for gpu in gpus:
-            tf.config.experimental.set_memory_growth(gpu, True)
     details = [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
     cluster = join_cluster(_local_devices(settings, len(gpus)))
     if settings.batch_size % cluster.replicas:

@@ -9,6 +9,7 @@ from gvae_tf.data.groups import GROUPINGS
 from gvae_tf.errors import UserError
 from gvae_tf.models import MODELS
 from gvae_tf.networks import NETWORKS
+from gvae_tf.training.device import take_gpu_memory_as_needed
 from gvae_tf.training.orders import MOST_STEPS_A_CALL
 from gvae_tf.training.settings import Settings
 from gvae_tf.training.steps import OPTIMIZERS
@@ -16,21 +17,27 @@ from gvae_tf.training.steps import OPTIMIZERS
 # What folder.flags comes to, less the model's own defaults.
 RECIPE: dict[str, Any] = {
     "model": "contrastive_gvae",
-    "networks": "conv",
+    "networks": "fast",
     "eval_split": "test",
     "keep": "best",
-    "group_size": 4,
+    "group_size": 5,
     "batch_size": 16,
-    "lookalikes": 4,
-    "optimizer": "muon",
     "learning_rate": 4e-3,
-    "weight_decay": 0.1,
     "adam_beta_2": 0.95,
     "schedule": "decay",
     "minutes": 3.0,
     "checkpoint_steps": 1000,
     "seed": 0,
 }
+_CONTRASTIVE: dict[str, Any] = {
+    "networks": "conv",
+    "group_size": 4,
+    "lookalikes": 4,
+    "optimizer": "muon",
+    "weight_decay": 0.1,
+}
+# How a model trains, where the presets' model_defaults.flags has it differ.
+BY_MODEL = {"contrastive_gvae": _CONTRASTIVE, "contrastive": _CONTRASTIVE | {"batch_size": 24}}
 CHOICES: dict[str, tuple[str | int, ...]] = {
     "model": tuple(MODELS),
     "networks": tuple(NETWORKS),
@@ -62,7 +69,10 @@ _FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
 def recipe(**options: Any) -> Settings:
     """An option of None counts as not given."""
     given = {name: _checked(name, value) for name, value in options.items() if value is not None}
-    values = {**RECIPE, **({"minutes": None} if "steps" in given else {}), **given}
+    usual = RECIPE | BY_MODEL.get(given.get("model", RECIPE["model"]), {})
+    values = {**usual, **({"minutes": None} if "steps" in given else {}), **given}
+    # The example's weights are the first thing that a GPU gets.
+    take_gpu_memory_as_needed()
     example = MODELS[values["model"]]((1,))
     required = (name for name, field in _FIELDS.items() if field.default is dataclasses.MISSING)
     defaults: dict[str, Any] = dict.fromkeys(required)

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tensorflow_datasets as tfds
+from tensorflow_datasets.core.download.download_manager import NonMatchingChecksumError
+from tensorflow_datasets.core.download.extractor import ExtractError
 
 from gvae_tf import data
 from gvae_tf.data.own.from_arrays import from_arrays
@@ -75,9 +77,13 @@ def test_a_subject_keeps_the_first_of_its_names():
         group_names("ann")
 
 
-def test_fit_has_the_settings_of_the_preset():
-    preset = settings("--flagfile=folder.flags")
-    assert recipe() == dataclasses.replace(preset, dataset="arrays", image_size=None)
+@pytest.mark.parametrize("model", [None, *MODELS])
+def test_fit_has_the_settings_of_the_preset(model):
+    preset = settings("--flagfile=folder.flags", *[f"--model={model}"] * bool(model))
+    assert recipe(model=model) == dataclasses.replace(preset, dataset="arrays", image_size=None)
+
+
+def test_fit_has_no_other_options():
     with pytest.raises(UserError, match="no option epochs"):
         recipe(epochs=3)
 
@@ -163,3 +169,20 @@ def test_any_tfds_data_set_with_a_feature_as_the_group():
         load(group_feature="label")
     with pytest.raises(UserError, match="catalogue"):
         load(tfds_name="someone:code")
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (NonMatchingChecksumError("a.zip has wrong checksum:\n* Got: 1"), "not the file.*a.zip"),
+        (ExtractError("a.zip is cut short"), "could not prepare tiny_shapes: a.zip is cut"),
+        (ModuleNotFoundError("No module named 'cv2'"), "could not prepare tiny_shapes: No module"),
+    ],
+)
+def test_a_failed_download_is_one_error(monkeypatch, error, message):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr(TinyShapes, "download_and_prepare", fail)
+    with pytest.raises(UserError, match=message):
+        data.load("tfds", "train", tfds_name="tiny_shapes", group_feature="about/kind")

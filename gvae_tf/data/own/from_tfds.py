@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow_datasets as tfds
+from tensorflow_datasets.core.download.download_manager import NonMatchingChecksumError
 
 from gvae_tf.data.own.collection import Collection
 from gvae_tf.data.own.labels import Labels
-from gvae_tf.data.own.names import group_name
+from gvae_tf.data.own.names import Spellings
 from gvae_tf.data.own.store import Examples, cached_store, write_store
 from gvae_tf.data.pixel_values import as_rgb
 from gvae_tf.data.progress import progress_bar
@@ -42,12 +43,8 @@ def from_tfds(
     scalars = {n: f for n, f in features.items() if f.shape == ()}
     image = _chosen(pictures, image_feature, "image_feature", tfds_name)
     group = _chosen(scalars, group_feature, "group_feature", tfds_name)
-    try:
-        prepare(builder, data_dir)
-    except (tfds.download.DownloadError, AssertionError, OSError) as error:
-        cause = " ".join(str(error).split())[:300]
-        raise UserError(f"TFDS could not prepare {tfds_name}: {cause}") from error
-    size = height_and_width(image_size)
+    _prepare(builder, data_dir)
+    size, spellings = height_and_width(image_size), Spellings.in_folder(str(builder.data_dir))
 
     def examples() -> Examples:
         print(f"Preparing {tfds_name}, once.", file=sys.stderr, flush=True)
@@ -57,12 +54,31 @@ def from_tfds(
             # TFDS marks a withheld label so.
             if isinstance(scalars[group], tfds.features.ClassLabel) and values[group] < 0:
                 continue
-            yield fit_one(as_rgb(values[image], image), *size), Labels(group_name(values[group]))
+            name = spellings.of_value(values[group])
+            yield fit_one(as_rgb(values[image], image), *size), Labels(name)
 
     state = str(Path(builder.data_dir, "dataset_info.json").stat().st_mtime_ns)
+    state += "-exact" * spellings.exact
     source = str(builder.data_dir), image, group, size
     store = cached_store(source, state, lambda folder: write_store(folder, examples()))
     return Collection("tfds", store, channels)
+
+
+def _prepare(builder: tfds.core.DatasetBuilder, data_dir: str | os.PathLike[str] | None) -> None:
+    try:
+        prepare(builder, data_dir)
+    except NonMatchingChecksumError as error:
+        raise UserError(
+            f"A download of {builder.name} is not the file that TFDS expects, as when its host has "
+            f"changed it or sent an error page ({str(error).splitlines()[0].rstrip(':')}): delete "
+            "it and try later, or download the pictures yourself and use --dataset=folder."
+        ) from error
+    except MemoryError:
+        raise
+    # Each builder has code of its own, and TFDS's errors share no base class.
+    except Exception as error:
+        cause = " ".join(str(error).split())[:300] or type(error).__name__
+        raise UserError(f"TFDS could not prepare {builder.name}: {cause}") from error
 
 
 def _leaves(tree: Any, prefix: str = "") -> dict[str, Any]:

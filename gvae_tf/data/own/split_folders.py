@@ -81,7 +81,7 @@ def _filed_deeper(places: set[Place]) -> dict[Parts, Parts]:
     for place in places:
         if place.split and place.parts:
             by_name[place.parts[-1]].append(place)
-    moved = {}
+    moved: dict[Parts, Parts] = {}
     for alike in by_name.values():
         if len({place.split for place in alike}) == len(alike):
             shortest = min((place.parts for place in alike), key=lambda parts: (len(parts), parts))

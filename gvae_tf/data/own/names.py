@@ -52,7 +52,7 @@ class Spellings:
         if name not in self._names:
             tidy = "/".join(map(_tidy, name.split("/")))
             kept = self._tidy.setdefault(tidy, name)
-            loose = "/".join(map(_loose, tidy.split("/")))
+            loose = "/".join(map(loose_name, tidy.split("/")))
             if (first := self._loose.setdefault(loose, kept)) != kept:
                 raise UserError(
                     f"{where} {name!r} is also spelled {first!r}: spell them alike if they are "
@@ -84,7 +84,7 @@ def _tidy(name: str) -> str:
     return " ".join(re.sub("[\u00ad\u200b\u200e\u200f\u2060\ufeff]", "", name).split())
 
 
-def _loose(name: str) -> str:
+def loose_name(name: str) -> str:
     """Only whole numbers lose their zeros: 1.1 and 1.10 number two things."""
     name = unicodedata.normalize("NFKC", name).casefold()
     whole = re.fullmatch(r"['+]?(-?)0*(\d+)(?:[.,]0+)?", name)

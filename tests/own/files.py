@@ -1,5 +1,9 @@
 """Users' files, made up."""
 
+import io
+import struct
+import zlib
+
 import av
 import numpy as np
 from PIL import Image
@@ -15,6 +19,37 @@ def save(path, image=None, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     (image or picture(list(path.name.encode(errors="replace")))).save(path, **options)
     return path
+
+
+def encoded(image, kind, **options):
+    image.save(buffer := io.BytesIO(), kind, **options)
+    return buffer.getvalue()
+
+
+def exif(orientation, endian=">"):
+    tags = Image.Exif()
+    tags.endian = endian
+    tags[0x010F], tags[0x0112] = "a camera", orientation
+    return tags
+
+
+def with_alpha(image):
+    image = image.copy()
+    image.putalpha(Image.linear_gradient("L").resize(image.size))
+    return image
+
+
+def png(values, size=None, **chunks):
+    """Of 16 bits, from `[H, W, 1 to 4]`. Its header may claim another `size`."""
+    height, width, channels = values.shape
+    kind = [0, 4, 2, 6][channels - 1]
+    header = struct.pack(">IIBBBBB", *(size or (width, height)), 16, kind, 0, 0, 0)
+    rows = zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in values))
+    file = b"\x89PNG\r\n\x1a\n"
+    for name, body in {"IHDR": header, **chunks, "IDAT": rows, "IEND": b""}.items():
+        named = name.encode() + body
+        file += struct.pack(">I", len(body)) + named + struct.pack(">I", zlib.crc32(named))
+    return file
 
 
 def groups(folder, sizes, prefix="group"):

@@ -40,8 +40,7 @@ def test_clutter_changes_nothing_and_unreadable_pictures_are_named(tmp_path):
     used = opened(folder)
     assert used.fingerprint(None) == clean.fingerprint(None)
     assert used.notes == [
-        "2 files could not be read: group1/broken.JPG, group1/phone.heic. "
-        "Convert HEIC pictures to JPEG.",
+        "2 files could not be read: group1/broken.JPG, group1/phone.heic.",
         "1 file left out, as only pictures in a group's folder count: cover.png.",
     ]
 

@@ -1,66 +1,136 @@
 """Reads a picture however it was saved."""
 
+import contextlib
 import io
-import struct
-import warnings
+import os
+from collections.abc import Iterator
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image
 
+from gvae_tf.data.own import pillow_picture, png_file, tiff_file
 from gvae_tf.data.own.names import as_text
-from gvae_tf.data.pixel_values import as_rgb
+from gvae_tf.data.own.pillow_picture import Frames
+from gvae_tf.data.own.stored_picture import MOST_PIXELS, StoredPicture, TooLarge
 from gvae_tf.errors import UserError
 
-MOST_PIXELS = 150_000_000
-# Pillow's other formats include some that run outside programs.
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "PPM", "GIF", "AVIF")
-DAMAGE = (OSError, ValueError, SyntaxError, EOFError, struct.error, ImageCms.PyCMSError)
-
-# MOST_PIXELS is the limit here, and faults in the metadata do the pixels no harm.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
+# A smaller file that states too many pixels more likely has a damaged header.
+LEAST_LARGE_BYTES = MOST_PIXELS // 1000
+# Of these, a Pillow image may hold less than its file: fewer bits, or not the colours' codes.
+PARTLY_HELD = ("PNG", "TIFF", "PPM", "AVIF")
 
 
 def is_picture(path: str) -> bool:
     """By its header alone. Refuses one of more than `MOST_PIXELS`."""
     try:
-        with Image.open(path, formats=FORMATS) as picture:
-            too_large = picture.width * picture.height > MOST_PIXELS
-    except Image.DecompressionBombError:
-        too_large = True
-    except DAMAGE:
+        with _decoding(path) as file:
+            start = _start(file)
+            if start.startswith(png_file.SIGNATURE):
+                png_file.check_header(file)
+            elif start.startswith(tiff_file.SIGNATURES):
+                tiff_file.check_header(file)
+            else:
+                pillow_picture.opened(file)
+    except OSError:
         return False
-    if too_large:
-        raise UserError(
-            f"{as_text(path)} has more than {MOST_PIXELS // 10**6} million pixels: "
-            "scale it down or move it away."
-        )
     return True
 
 
+def pictures(path: str, step: int = 1) -> Iterator[tuple[int | None, NDArray[np.uint8]]]:
+    """Every `step`th page or frame: its number (None for a lone picture), and upright sRGB.
+
+    Raises:
+        OSError: after the sound frames, if the file is damaged or no picture.
+    """
+
+    def decoded() -> Frames:
+        with _decoding(path) as file:
+            yield from _frames(file, step)
+
+    return ((number, picture.shown(as_text(path))) for number, picture in decoded())
+
+
 def read_picture(path: str) -> NDArray[np.uint8] | None:
-    """Upright RGB, `[H, W, 3]`; None if the file is unreadable."""
+    """The first of `pictures`, `[H, W, 3]`; None if the file is unreadable."""
     try:
-        with Image.open(path, formats=FORMATS) as picture:
-            picture.load()
-            ImageOps.exif_transpose(picture, in_place=True)
-            values = _values(picture)
-    except DAMAGE:
+        return next(pictures(path))[1]
+    except OSError:
         return None
-    return as_rgb(values, as_text(path))
 
 
-def _values(picture: Image.Image) -> NDArray[np.generic]:
-    if picture.mode.startswith(("I", "F")):
-        # Pillow's own conversion clips these at 255. It holds a 16-bit PGM in 32 bits.
-        values = np.asarray(picture)
-        if (clear := picture.info.get("transparency")) is not None:
-            return np.dstack([values, (values != clear) * np.uint16(65535)])
-        return (
-            values.astype(np.uint16) if (picture.mode, picture.format) == ("I", "PPM") else values
-        )
-    if picture.mode == "CMYK" and (profile := picture.info.get("icc_profile")):
-        inks, screen = ImageCms.getOpenProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
-        return np.asarray(ImageCms.profileToProfile(picture, inks, screen, outputMode="RGB"))
-    return np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+def image_pixels(image: Image.Image, what: str) -> NDArray[np.uint8]:
+    """A Pillow image's current frame, as `pictures` gives it from the file."""
+    try:
+        picture = _from_its_file(image) or pillow_picture.stored(image)
+    except Exception as error:  # As in `_decoding`.
+        raise UserError(
+            f"{what} is a Pillow image that is closed or damaged: give an open one, or its path."
+        ) from error
+    if not picture.values.size:
+        raise UserError(f"{what} has no pixels: leave it out.")
+    return picture.shown(what)
+
+
+def _from_its_file(image: Image.Image) -> StoredPicture | None:
+    """None if the image holds as much as its file, has none, or has been changed since."""
+    is_tiff = image.format == "TIFF"
+    if image.format not in PARTLY_HELD or (getattr(image, "is_animated", False) and not is_tiff):
+        return None
+    with contextlib.suppress(Exception), _reopened(image) as file:
+        # Pillow clears the tiles when it loads the pixels, which any change does first.
+        if not getattr(image, "tile", None):
+            with Image.open(getattr(image, "filename", "") or file, formats=PARTLY_HELD) as fresh:
+                fresh.seek(image.tell())
+                if _held(fresh) != _held(image):
+                    return None
+        return tiff_file.page(file, image.tell()) if is_tiff else next(_frames(file, 1))[1]
+    return None
+
+
+def _reopened(image: Image.Image) -> IO[bytes]:
+    if (file := getattr(image, "fp", None)) is None or file.closed:
+        return open(getattr(image, "filename", ""), "rb")
+    # A copy, since Pillow reads on from where its file stands.
+    if isinstance(file, io.BytesIO):
+        return io.BytesIO(file.getvalue())
+    return open(file.name, "rb")
+
+
+def _held(image: Image.Image) -> tuple[object, ...]:
+    pixels, turn = image.tobytes(), pillow_picture.orientation(image)
+    return pixels, turn, image.size, image.mode, image.getpalette(), image.info.get("icc_profile")
+
+
+def _frames(file: IO[bytes], step: int) -> Frames:
+    start = _start(file)
+    if start.startswith(png_file.SIGNATURE):
+        return png_file.frames(file, step)
+    if start.startswith(tiff_file.SIGNATURES):
+        return tiff_file.frames(file, step)
+    return pillow_picture.frames(file, step)
+
+
+def _start(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    start = file.read(8)
+    file.seek(0)
+    return start
+
+
+@contextlib.contextmanager
+def _decoding(path: str) -> Iterator[IO[bytes]]:
+    """Decoders raise errors of nearly every kind on damaged files, so all become OSError."""
+    try:
+        with open(path, "rb") as file:
+            yield file
+    except (TooLarge, Image.DecompressionBombError) as error:
+        if os.path.getsize(path) < LEAST_LARGE_BYTES:
+            raise OSError(f"{path} is damaged") from error
+        raise UserError(
+            f"{as_text(path)} has more than {MOST_PIXELS // 10**6} million pixels: "
+            "scale it down or move it away."
+        ) from error
+    except Exception as error:
+        raise OSError(f"{path} does not decode") from error

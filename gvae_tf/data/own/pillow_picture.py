@@ -1,0 +1,115 @@
+"""Pictures that Pillow decodes."""
+
+import dataclasses
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image
+
+from gvae_tf.data.coded_colours import Coding
+from gvae_tf.data.own.stored_picture import StoredPicture, check_size
+from gvae_tf.data.pixel_values import depth
+
+# Pillow's other formats include some that run outside programs.
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "PPM", "GIF", "AVIF", "HEIF")
+# The further images of a phone's JPEG or HEIC are depth maps, gain maps and previews.
+ANIMATIONS = ("PNG", "WEBP", "GIF", "AVIF")
+AVIF_CODING = re.compile(rb"colrnclx\0(.)\0(.)", re.DOTALL)
+GREY_FORM = {b"P6": b"P5", b"P3": b"P2"}
+
+Frames = Iterator[tuple[int | None, StoredPicture]]
+
+pillow_heif.register_heif_opener()
+# The limit of pixels is our own, and faults in the metadata do the pixels no harm.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(\w+ImagePlugin|Image$)")
+
+
+def opened(file: IO[bytes]) -> Image.Image:
+    image = Image.open(file, formats=FORMATS)
+    check_size(*image.size)
+    return image
+
+
+def frames(file: IO[bytes], step: int) -> Frames:
+    """The number is None unless the file is an animation."""
+    image = opened(file)
+    if image.format == "PPM":
+        yield None, _netpbm(image, file)
+        return
+    coding = _avif_coding(file) if image.format == "AVIF" else None
+    count = getattr(image, "n_frames", 1) if image.format in ANIMATIONS else 1
+    if count == 1:
+        yield None, stored(image, coding)
+        return
+    # An animated PNG may start with a stand-in for programs that show no animation.
+    first = int(image.info.get("default_image", 0))
+    for index in range(first, count, step):
+        image.seek(index)
+        yield index - first, stored(image, coding)
+    file.seek(0)
+    if image.format == "GIF" and not file.read().rstrip(b"\0\r\n").endswith(b"\0;"):
+        raise OSError("The GIF has no end mark")
+
+
+def stored(image: Image.Image, coding: Coding | None = None) -> StoredPicture:
+    """The current frame."""
+    image.load()
+    info, mode = image.info, image.mode
+    if mode.startswith(("I", "F")):
+        # Pillow's own conversion clips these at 255.
+        values = np.asarray(image)
+        if (clear := info.get("transparency")) is not None:
+            values = np.dstack([values, (values != clear) * np.uint16(65535)])
+    else:
+        plain = "L" if mode in ("1", "L", "LA", "La") else "RGB"
+        plain = mode if mode == "CMYK" else plain + "A" * image.has_transparency_data
+        values = np.asarray(image if mode == plain else image.convert(plain))
+    if nclx := info.get("nclx_profile"):
+        coding = Coding(nclx["color_primaries"], nclx["transfer_characteristics"])
+    profile = info.get("icc_profile")
+    return StoredPicture(
+        np.atleast_3d(values),
+        # libheif scales deep grey to 16 bits.
+        bits=16 if "bit_depth" in info else None,
+        profile=profile if isinstance(profile, bytes) else None,
+        coding=coding,
+        turn=orientation(image),
+        is_cmyk=mode == "CMYK",
+    )
+
+
+def orientation(image: Image.Image) -> int:
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # Broken EXIF raises errors of many kinds.
+        return 1
+
+
+def _avif_coding(file: IO[bytes]) -> Coding | None:
+    """Pillow does not pass it on."""
+    file.seek(0)
+    found = AVIF_CODING.search(file.read().partition(b"mdat")[0])
+    return Coding(*map(ord, found.groups())) if found else None
+
+
+def _netpbm(image: Image.Image, file: IO[bytes]) -> StoredPicture:
+    """Pillow scales by the header's white, which declares a depth unless it is 65535."""
+    decoder, _, offset, arguments = image.tile[0]  # type: ignore[attr-defined]
+    if arguments[-1] != 65535 and decoder != "raw":
+        return dataclasses.replace(stored(image), bits=16)
+    if decoder == "raw" or image.mode != "RGB":
+        return stored(image)
+    # Pillow keeps 16 bits of grey only, so colour is read as grey of three times the width.
+    file.seek(0)
+    data = file.read()
+    header = b"%s %d %d 65535\n" % (GREY_FORM[data[:2]], 3 * image.width, image.height)
+    values = np.asarray(opened(io.BytesIO(header + data[offset:])), np.uint16)
+    values = values.reshape(image.height, image.width, 3)
+    # Netpbm rounds to the nearest level.
+    return StoredPicture(np.round(values / 257).astype(np.uint8) if depth(values) == 16 else values)

@@ -59,7 +59,7 @@ def measure(data_dir: str, picture: Path) -> str:
 
 def _curve(flags: tuple[str, ...], looks: tuple[int, ...]) -> tuple[Curve, int]:
     run = Training(*flags)
-    history, coder, scored, curve = History(), Coder(run.model), run.material.scored, {}
+    history, coder, scored, curve = History(), Coder(run.model), run.dataset.read(["test"]), {}
     for look in looks:
         start = time.monotonic() - history.seconds
         while history.seconds < look:

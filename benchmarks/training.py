@@ -4,7 +4,7 @@ from gvae_tf import data
 from gvae_tf.training.device import choose_device, share_cores
 from gvae_tf.training.new_model import new_model
 from gvae_tf.training.steps import Steps, compile_model
-from gvae_tf.workflows.material import own_material
+from gvae_tf.workflows.material import training_data
 from launch.command import parse
 from launch.train_flags import settings_from, train_flags
 
@@ -17,9 +17,8 @@ class Training:
         self.settings = settings = settings_from(parse(train_flags(), flags))
         share_cores([settings])
         device = choose_device(settings)
-        self.material = own_material(
-            data.open_dataset(settings.dataset, settings.data_dir), settings
-        )
-        self.model = new_model(settings, self.material.training)
+        self.dataset = data.open_dataset(settings.dataset, settings.data_dir)
+        self.training = training_data(self.dataset, settings)
+        self.model = new_model(settings, self.training)
         compile_model(self.model, settings)
-        self.steps = Steps(self.model, settings, device, self.material.training, first_step=0)
+        self.steps = Steps(self.model, settings, device, self.training, first_step=0)

@@ -17,8 +17,9 @@ def litert_flags() -> flags.FlagValues:
 def main(values: flags.FlagValues) -> None:
     from gvae_tf.serving import write_litert
     from gvae_tf.training.run_directory import RunDirectory
+    from gvae_tf.workflows.usable import usable_model
 
-    model, _ = RunDirectory(values.run_dir).load_model()
+    model, _ = usable_model(RunDirectory(values.run_dir))
     print(*write_litert(model, values.output_dir), sep="\n")
 
 

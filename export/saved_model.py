@@ -19,11 +19,12 @@ def saved_model_flags() -> flags.FlagValues:
 def main(values: flags.FlagValues) -> None:
     from gvae_tf.training.run_directory import RunDirectory
     from gvae_tf.workflows.export import export
+    from gvae_tf.workflows.usable import usable_model
 
     run = RunDirectory(values.run_dir)
-    model, history = run.load_model()
-    version = export(run, model, history.step, Path(values.output_dir))
-    print(f"SavedModel of step {history.kept_step or history.step:,}: {version}")
+    model, history = usable_model(run)
+    version = export(run, model, history, Path(values.output_dir))
+    print(f"SavedModel of step {history.model_step:,}: {version}")
 
 
 if __name__ == "__main__":

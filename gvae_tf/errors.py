@@ -7,3 +7,7 @@ class UserError(ValueError):
 
 class DivergedError(UserError):
     """Training has left the finite numbers."""
+
+
+class CollapsedError(UserError):
+    """The codes hardly vary, so the model is of no use."""

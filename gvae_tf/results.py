@@ -15,12 +15,14 @@ from gvae_tf.files import write_json
 class Results(Scores):
     """Attributes:
     dataset, split: what was scored. A split of `train` has no scores: nothing was held out.
+        `all` is every group of a folder that is new to the model.
     trained_on: the data set of the training.
     notes: what the data lacks.
     seconds, images_per_second: of the training loop, with its compiling and checkpoints.
     data_options: the flags that chose among the scored data, such as the angle left out.
     domains: None unless the data has domains.
     kept_step: of the model's weights, if they were chosen on validation classes.
+    chose_checkpoint: true if those very classes are the scored ones.
     """
 
     model: str
@@ -36,6 +38,7 @@ class Results(Scores):
     domains: DomainScores | None = None
     kept_step: int | None = None
     scored_fingerprint: str | None = None
+    chose_checkpoint: bool = False
 
 
 def write_results(path: Path, results: Results) -> None:

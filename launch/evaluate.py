@@ -5,7 +5,7 @@ import functools
 from absl import flags
 
 from launch.command import run_command
-from launch.flag_types import choice, define, path, several
+from launch.flag_types import choice, define, path, paths
 from launch.run_flags.data import DATA_DIR, DATASETS, EVAL_SPLITS, own_data_flags
 from launch.run_flags.training import RUN_DIR
 from launch.user_files import run_flag
@@ -18,9 +18,20 @@ def evaluate_flags() -> flags.FlagValues:
     flag("output_dir", path(), None, "For metrics.json and report.html. Default: the run's.")
     flag("dataset", choice(DATASETS), None, "The data set to score on. Default: the run's.")
     flag("data_dir", DATA_DIR, None, "Its files. Default: the run's, or else a download.")
-    flag("eval_split", choice(EVAL_SPLITS), None, "test or validation. Default: the run's.")
-    flag("compare_with", several(RUN_DIR), None, "Runs to show beside this one, with commas.")
+    flag(
+        "eval_split",
+        choice(EVAL_SPLITS),
+        None,
+        "test or validation. Default: the run's, or all the groups of a new folder.",
+    )
+    flag("compare_with", paths(RUN_DIR), None, "Runs to show beside this one, with commas.")
     own_data_flags(flag)
+    flags.DEFINE_boolean(
+        "new_subjects",
+        False,
+        "Says that the run trained on none of these subjects, even where their names are the same.",
+        values,
+    )
     return values
 
 

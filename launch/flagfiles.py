@@ -1,5 +1,6 @@
 """Reads and writes flagfiles: one flag a line, and comments after `#`."""
 
+import ast
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -11,7 +12,8 @@ PRESETS = Path(__file__).parent / "presets"
 
 _LINE = re.compile(
     r"""--?(?P<name>[\w.]+)
-        (?:(?:\s*=\s*|\s+(?!\#))(?:"(?P<double>.*)"|'(?P<single>.*)'|(?P<bare>.*?)))?
+        (?:(?:\s*=\s*|\s+(?!\#))
+           (?:"(?P<double>.*)"|'(?P<single>.*)'|\$(?P<escaped>".*"|'.*')|(?P<bare>.*?)))?
         (?:\s+\#.*)?""",
     re.VERBOSE,
 )
@@ -33,11 +35,15 @@ def expand(arguments: Iterable[str], within: tuple[Path, ...] = ()) -> list[str]
 
 def flagfile_text(values: Mapping[str, object]) -> str:
     """A line for each value that is not None."""
-    texts = {name: str(value) for name, value in values.items() if value is not None}
-    return "".join(
-        f'--{name}="{text}"\n' if re.search(r"""[\s"']""", text) else f"--{name}={text}\n"
-        for name, text in texts.items()
-    )
+    given = {name: value for name, value in values.items() if value is not None}
+    return "".join(f"--{name}={_quoted(str(value))}\n" for name, value in given.items())
+
+
+def _quoted(text: str) -> str:
+    # A path may hold a line break, or bytes that are not UTF-8.
+    if not text.isprintable():
+        return f"${text!r}"
+    return f'"{text}"' if re.search(r"""[\s"']""", text) else text
 
 
 def _find(name: str, within: tuple[Path, ...]) -> Path:
@@ -70,5 +76,12 @@ def _read(path: Path) -> list[str]:
                 f"{path}, line {number}: write one --name=value a line, not {line!r}."
             )
         values = [value for value in match.group("double", "single", "bare") if value is not None]
+        if match["escaped"]:
+            try:
+                values = [str(ast.literal_eval(match["escaped"]))]
+            except (SyntaxError, ValueError) as error:
+                raise flags.Error(
+                    f"{path}, line {number}: check its quotes and escapes."
+                ) from error
         arguments.append("=".join([f"--{match['name']}", *values]))
     return arguments

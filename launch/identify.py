@@ -8,14 +8,14 @@ from absl import flags
 
 from launch.command import run_command
 from launch.flag_types import define, number, output_file
-from launch.run_flags.data import FRAME_STEP
+from launch.run_flags.data import FRAME_STEP, GROUP_DEPTH
 from launch.user_files import INPUT, check_output, report_unreadable, run_flag
 
 ORIGINS = {
     None: "as given",
-    "validation": "fitted on the run's validation classes",
-    "test": "fitted on the run's test classes",
-    "train": "fitted on classes that the run trained on, so it is rough",
+    "validation": "fitted on this gallery and the run's validation classes",
+    "test": "fitted on this gallery and the run's test classes",
+    "train": "fitted on this gallery and classes that the run trained on, so it is rough",
 }
 
 
@@ -36,8 +36,9 @@ def identify_flags() -> flags.FlagValues:
         "threshold",
         number(lambda value: -1 <= value <= 1, "a number from -1 to 1"),
         None,
-        "A lower score is unknown; -1 names all. Default: fitted on validation classes.",
+        "A lower score is unknown; -1 names all. Default: lets 5 % of strangers through.",
     )
+    flag("group_depth", GROUP_DEPTH, None, "How deep the names' folders lie in --gallery.")
     flag("frame_step", FRAME_STEP, 1, "Of a video in --input, takes every so many frames.")
     return values
 
@@ -51,9 +52,13 @@ def main(values: flags.FlagValues) -> None:
     inputs = model.inputs(values.input, values.frame_step)
     if values.output:
         check_output(values.output, [*inputs.paths, values.gallery], b"path,name,score,nearest")
-    gallery = model.gallery(values.gallery, threshold=values.threshold)
+    gallery = model.gallery(
+        values.gallery, threshold=values.threshold, group_depth=values.group_depth
+    )
     queries = model.embed(inputs)
     answers = gallery.identify(queries)
+    for note in gallery.notes:
+        print(note, file=sys.stderr)
     report_unreadable(gallery.known.unreadable + queries.unreadable)
     if values.output:
         save_answers(Path(values.output), answers)

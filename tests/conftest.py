@@ -36,7 +36,12 @@ def prepared_data_dir(tmp_path_factory):
 @pytest.fixture
 def no_export(monkeypatch):
     """For tests of a run that never open its SavedModel, which takes seconds to write."""
-    monkeypatch.setattr("gvae_tf.workflows.train.export", lambda *_: None)
+
+    def export(run, model, history, base):
+        (base / "1").mkdir(parents=True, exist_ok=True)
+        return base / "1"
+
+    monkeypatch.setattr("gvae_tf.workflows.train.export", export)
 
 
 @pytest.fixture

@@ -72,7 +72,7 @@ def test_views_show_where_a_code_fails_is_sure_and_matters():
     # Two splits: a gallery in view "90", which fails on "5", and one in "-15", which always does.
     gallery = WORLD.class_starts[None, :, None] + np.array([0, 1])[:, None, None]
     probed = np.arange(48) % 8 != np.array([[0], [1]])
-    trials = Trials(gallery, probed, probed & (VIEWS != 3) & np.array([[True], [False]]))
+    trials = Trials(gallery, probed, probed & (VIEWS != 3) & np.array([[True], [False]]), CLASSES)
     analysis = analyse_views(PerfectCoder(), WORLD, codes, trials)
     assert analysis.views == ["-15", "0", "5", "90"]
     assert analysis.success_by_probe == pytest.approx([200 / 3, 50, 0, 100 / 3])
@@ -94,7 +94,7 @@ def test_views_show_where_a_code_fails_is_sure_and_matters():
 def test_health_rule(content, transformation, effective, reason):
     codes = Codes(np.outer([-1, 1], content) + 5, np.outer([-1, 1], transformation), None, None)
     assert effective_dims(codes) == EffectiveDims(*effective)
-    assert collapse(codes) == reason
+    assert collapse(effective_dims(codes), len(content)) == reason
 
 
 def test_baseline_codes():

@@ -110,11 +110,13 @@ class GroupedImages:
             most = bisect.bisect(
                 range(sizes.max()), images, key=lambda n: np.minimum(sizes, n + 1).sum()
             )
-            shuffled = np.lexsort((np.random.RandomState(0).rand(len(part.images)), part.class_ids))
-            part = part.subset(
-                shuffled.argsort() - part.class_starts[part.class_ids] < max(2, most)
-            )
+            part = part.at_most(max(2, most))
         return dataclasses.replace(part, images=np.asarray(part.images))
+
+    def at_most(self, count: int) -> "GroupedImages":
+        """So many random images of each class, the same ones at every call."""
+        shuffled = np.lexsort((np.random.RandomState(0).rand(len(self.images)), self.class_ids))
+        return self.subset(shuffled.argsort() - self.class_starts[self.class_ids] < count)
 
     def sample(self, count: int) -> NDArray[Any]:
         """At most `count` images, the same ones at every call."""

@@ -31,15 +31,27 @@ class Trials:
         gallery: `[splits, classes, shots]` indices of images.
         probed: `[splits, N]`, false for the gallery and for classes too small to take part.
         correct: `[splits, N]`, true for the probes that were given their own class.
+        class_ids: `[N]`.
     """
 
     gallery: NDArray[np.int64]
     probed: NDArray[np.bool_]
     correct: NDArray[np.bool_]
+    class_ids: NDArray[Any]
 
     @property
     def score(self) -> Score:
-        percent = 100 * self.correct.sum(axis=1) / self.probed.sum(axis=1)
+        """The paper's: every probe counts alike."""
+        return self._weighed(1)
+
+    @property
+    def score_by_class(self) -> Score:
+        """Every class counts alike, however many probes it has."""
+        probes = np.bincount(self.class_ids, self.probed[0])
+        return self._weighed(1 / np.maximum(probes, 1)[self.class_ids])
+
+    def _weighed(self, weights: NDArray[Any] | int) -> Score:
+        percent = 100 * (self.correct * weights).sum(axis=1) / (self.probed * weights).sum(axis=1)
         return Score(float(percent.mean()), float(percent.std()))
 
     @property
@@ -103,4 +115,4 @@ def draw_galleries(class_ids: NDArray[Any], shots: int, splits: int) -> NDArray[
 def _trials(gallery: NDArray[np.int64], correct: NDArray[Any], class_ids: NDArray[Any]) -> Trials:
     probed = np.tile(np.isin(class_ids, class_ids[gallery[0]]), (len(gallery), 1))
     np.put_along_axis(probed, gallery.reshape(len(gallery), -1), False, axis=1)
-    return Trials(gallery, probed, correct & probed)
+    return Trials(gallery, probed, correct & probed, class_ids)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.models import AnyCodes
+from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.models import AnyCodes, ContrastiveGVAE, GroupModel
 
 EFFECTIVE_STDDEV = 0.1
 FEWEST_CONTENT_DIMS = 4
@@ -36,9 +37,10 @@ def effective_dims(codes: AnyCodes) -> EffectiveDims:
     return EffectiveDims(**counts)
 
 
-def collapse(codes: AnyCodes, fewest_content_dims: int = FEWEST_CONTENT_DIMS) -> str | None:
+def collapse(
+    effective: EffectiveDims, content_dims: int, fewest_content_dims: int = FEWEST_CONTENT_DIMS
+) -> str | None:
     """Why the codes count as collapsed, or None if they are healthy."""
-    effective, content_dims = effective_dims(codes), codes.content.shape[1]
     if effective.transformation == 0:
         return "no transformation dimension is effective"
     if effective.latent == 0:
@@ -47,3 +49,18 @@ def collapse(codes: AnyCodes, fewest_content_dims: int = FEWEST_CONTENT_DIMS) ->
     if effective.content < min(fewest_content_dims, content_dims):
         return f"only {effective.content} of {content_dims} content dimensions are effective"
     return None
+
+
+def collapse_of(
+    model: GroupModel, effective: EffectiveDims, fewest_content_dims: int
+) -> str | None:
+    # A contrastive content is learnt, and of use, whatever becomes of the transformation.
+    vital = EffectiveDims(effective.content) if isinstance(model, ContrastiveGVAE) else effective
+    return collapse(vital, model.content_dims, fewest_content_dims)
+
+
+def dims_needed(data: GroupedImages) -> int:
+    """Of the content. Few classes need few, and a factor such as sex, in data with domains, one."""
+    if data.domains is not None:
+        return 1
+    return max(1, min(FEWEST_CONTENT_DIMS, len(data.class_sizes) - 1))

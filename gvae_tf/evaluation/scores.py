@@ -7,20 +7,22 @@ import numpy as np
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation.baselines import histogram_code, pixel_code
 from gvae_tf.evaluation.coder import Coder
-from gvae_tf.evaluation.few_shot import Score, few_shot
-from gvae_tf.evaluation.health import FEWEST_CONTENT_DIMS, EffectiveDims, collapse, effective_dims
-from gvae_tf.evaluation.swap_error import swap_error
+from gvae_tf.evaluation.few_shot import Score, Trials, few_shot
+from gvae_tf.evaluation.health import EffectiveDims, collapse_of, dims_needed, effective_dims
+from gvae_tf.evaluation.swap_error import swap_baselines, swap_error
 from gvae_tf.evaluation.views import ViewAnalysis, analyse_views
-from gvae_tf.models import AnyCodes, Codes, ContentCode, ContrastiveGVAE
+from gvae_tf.models import AnyCodes, Codes
 
 
 @dataclasses.dataclass(frozen=True)
 class Baselines:
-    """By number of shots, on the same splits as the model."""
+    """By number of shots, on the same splits as the model. `swap_error` is by what stands in for
+    the swap."""
 
     chance: dict[int, float]
     pixels: dict[int, Score]
     histogram: dict[int, Score]
+    swap_error: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,43 +45,59 @@ class Scores:
     by_view: ViewAnalysis | None
 
 
-def score(coder: Coder, data: GroupedImages, codes: AnyCodes, held_out: bool = True) -> Scores:
-    """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`. Data that is
-    not `held_out` from training tells only whether the model has collapsed."""
+def score(
+    coder: Coder,
+    data: GroupedImages,
+    codes: AnyCodes,
+    held_out: bool = True,
+    by_class: bool = False,
+    training: GroupedImages | None = None,
+) -> Scores:
+    """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`.
+
+    Args:
+        held_out: false for data of the training, which tells only whether the model has collapsed.
+        by_class: counts every class alike, where the paper counts every image alike.
+        training: gives the mean picture of each pose, as a baseline for swaps.
+    """
     trials = few_shot(codes.content, data.class_ids) if held_out else {}
-    leak, swaps, by_view = None, None, None
+    leak, swaps, by_view = {}, None, None
+    baselines = _baselines(data, by_class) if held_out else Baselines({}, {}, {})
     if isinstance(codes, Codes) and held_out:
-        leak = few_shot(codes.transformation, data.class_ids, shots=[1])
+        leak = _scores(few_shot(codes.transformation, data.class_ids, shots=[1]), by_class)
         swaps = swap_error(coder, data, codes)
+        baselines = dataclasses.replace(baselines, swap_error=swap_baselines(data, training))
         by_view = analyse_views(coder, data, codes, trials[1]) if trials else None
-    # A contrastive content is learnt, and of use, whatever becomes of the transformation.
-    vital = ContentCode(codes.content) if isinstance(coder.model, ContrastiveGVAE) else codes
+    dims = effective_dims(codes)
     return Scores(
-        # Data with domains has few classes, and a factor such as sex needs one dimension.
-        collapsed=collapse(vital, FEWEST_CONTENT_DIMS if data.domains is None else 1),
-        few_shot={shots: trials[shots].score for shots in trials},
-        baselines=_baselines(data) if held_out else Baselines({}, {}, {}),
-        leak=leak[1].score if leak else None,
+        collapsed=collapse_of(coder.model, dims, dims_needed(data)),
+        few_shot=_scores(trials, by_class),
+        baselines=baselines,
+        leak=leak.get(1),
         swap_error=swaps,
-        effective_dims=effective_dims(codes),
+        effective_dims=dims,
         classes=len(data.class_sizes),
         images=len(data.images),
         by_view=by_view,
     )
 
 
+def _scores(trials: dict[int, Trials], by_class: bool) -> dict[int, Score]:
+    return {shots: one.score_by_class if by_class else one.score for shots, one in trials.items()}
+
+
 # By the data's fingerprint, since the runs of a sweep share them.
-_known_baselines: dict[str, Baselines] = {}
+_known_baselines: dict[tuple[str, bool], Baselines] = {}
 
 
-def _baselines(data: GroupedImages) -> Baselines:
-    if data.fingerprint not in _known_baselines:
+def _baselines(data: GroupedImages, by_class: bool) -> Baselines:
+    if (key := (data.fingerprint, by_class)) not in _known_baselines:
         images = np.asarray(data.images)
         pixels = few_shot(pixel_code(images), data.class_ids)
         histogram = {} if data.are_vectors else few_shot(histogram_code(images), data.class_ids)
-        _known_baselines[data.fingerprint] = Baselines(
+        _known_baselines[key] = Baselines(
             chance={shots: trials.chance for shots, trials in pixels.items()},
-            pixels={shots: trials.score for shots, trials in pixels.items()},
-            histogram={shots: trials.score for shots, trials in histogram.items()},
+            pixels=_scores(pixels, by_class),
+            histogram=_scores(histogram, by_class),
         )
-    return _known_baselines[data.fingerprint]
+    return _known_baselines[key]

@@ -1,20 +1,29 @@
 """The similarity below which an image is of nobody in a gallery."""
 
 import dataclasses
-import zipfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
+from scipy import sparse, special
 
+from gvae_tf.data.own.names import loose_name
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation.few_shot import directions, draw_galleries
-from gvae_tf.files import replacing
+from gvae_tf.files import DAMAGED_ARCHIVE, replacing
 
-GALLERIES = 10
-CANDIDATES = np.linspace(-1, 1, 4001)
+# The share of strangers' pictures that may get a name.
+FALSE_ACCEPTS = 0.05
+# Of the gallery's own pictures, that stand in for strangers.
+MOST_STAND_INS = 2000
+SCORES_AT_ONCE = 2**24
+# Two codes are of one picture above this cosine.
+SAME_PICTURE = 1 - 1e-5
+# Real strangers come nearer to a trained class than other trained classes do: about this share of
+# the way to its own pictures.
+TRAINED_SHORTFALL = 0.75
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +34,7 @@ class ReferenceCodes:
     class_ids: NDArray[Any]
     split: str
     model: str
+    class_names: NDArray[np.str_] = dataclasses.field(default_factory=lambda: np.array([], str))
 
     def save(self, path: Path) -> None:
         with replacing(path) as partial:
@@ -34,39 +44,126 @@ class ReferenceCodes:
     def load(cls, path: Path, model: str) -> Self:
         remedy = f"run launch.evaluate on {path.parent}, or give a --threshold"
         try:
-            with np.load(path) as stored:
-                codes = cls(*(stored[field.name][()] for field in dataclasses.fields(cls)))
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+            with path.open("rb") as file, np.load(file) as stored:
+                codes = cls(**{name: stored[name][()] for name in stored})
+        except (*DAMAGED_ARCHIVE, TypeError) as error:
             raise UserError(f"{path} is missing or damaged: {remedy}.") from error
         if codes.model != model:
             raise UserError(f"{path} is of an earlier checkpoint: {remedy}.")
         return codes
 
-    def threshold(self, names: int, shots: int) -> float:
-        """For a gallery of so many `names` with `shots` images each: the threshold at which the
-        share of known images that pass, plus the share of strangers that fail, is largest.
+    def threshold(
+        self, known: NDArray[Any], names: Sequence[str], trained: NDArray[np.bool_] | None
+    ) -> float:
+        """Lets `FALSE_ACCEPTS` of strangers through a gallery of `known` codes with their `names`.
 
-        A stranger must fail against every name, which is taken as `names` independent tries.
+        Subjects that the model never trained on stand in for the strangers: these classes, and
+        the gallery's own. Each is held against every name of this very gallery but its own.
+
+        Args:
+            trained: for each code, whether the model trained on its subject; None if not known.
         """
-        sizes = np.sort(np.bincount(self.class_ids))
-        if len(sizes) < 2 or sizes[-2] < 2:
-            raise UserError("The run has too few classes to fit a threshold: give a --threshold.")
-        shots = max(1, min(shots, int(np.median(sizes[sizes > 1])) - 1, sizes[-2] - 1))
-        unit, own, other = directions(self.content), [], []
-        for gallery in draw_galleries(self.class_ids, shots, GALLERIES):
-            probes = np.setdiff1d(np.arange(len(unit)), gallery)
-            best = (unit[gallery] @ unit[probes].T).max(axis=1)
-            same = self.class_ids[gallery[:, :1]] == self.class_ids[probes]
-            own.append(best[same])
-            other.append(best[~same])
-        gain = _share_below(other) ** names - _share_below(own)
-        # Few classes make the gain jagged: smooth it as a density of so many images would be.
-        width = np.concatenate(own).std() * len(unit) ** -0.2 / (CANDIDATES[1] - CANDIDATES[0])
-        gain = gaussian_filter1d(gain, max(width, 1)).round(6)
-        # The middle of the best, which is a wide gap if the classes are well apart.
-        return float(np.median(CANDIDATES[gain == gain.max()]))
+        labels, name_ids = np.unique(names, return_inverse=True)
+        gallery, unit = directions(known), directions(self.content)
+        own_names = self._own_names(unit, gallery, labels, name_ids)
+        new = np.flatnonzero(~trained) if trained is not None else np.zeros(0, int)
+        # A subject that is among these classes too counts once.
+        new = _spread_over_names(new[~own_names.any(axis=0)[name_ids[new]]], name_ids)
+
+        scores = np.concatenate(
+            [
+                _best(unit, gallery, lambda rows: own_names[self.class_ids[rows]][:, name_ids]),
+                _best(gallery[new], gallery, lambda rows: name_ids[new[rows], None] == name_ids),
+            ]
+        )
+        subjects = np.concatenate([self.class_ids, -1 - name_ids[new]])
+        bound = _upper_bound(scores[np.isfinite(scores)], subjects[np.isfinite(scores)])
+        if self.split != "train":
+            return bound
+        is_trained = own_names.any(axis=0)[name_ids] | (False if trained is None else trained)
+        shortfall = self._usual_own_score(unit, int(np.median(np.bincount(name_ids)))) - bound
+        return bound + TRAINED_SHORTFALL * float(is_trained.mean()) * max(0.0, shortfall)
+
+    def _own_names(
+        self,
+        unit: NDArray[Any],
+        gallery: NDArray[Any],
+        labels: NDArray[Any],
+        name_ids: NDArray[Any],
+    ) -> NDArray[np.bool_]:
+        """`[classes, names]`: true where a name is that class, by its spelling or its pictures."""
+        same = np.zeros((self.class_ids.max() + 1, len(labels)), bool)
+        by_ending: dict[str, list[int]] = {}
+        for index, label in enumerate(labels.tolist()):
+            by_ending.setdefault(_ending(label), []).append(index)
+        for index, name in enumerate(self.class_names.tolist()):
+            same[index, by_ending.get(_ending(name), [])] = True
+        for rows in _blocks(unit, gallery):
+            pictures, places = np.nonzero(unit[rows] @ gallery.T > SAME_PICTURE)
+            same[self.class_ids[rows][pictures], name_ids[places]] = True
+        if self.split == "train":
+            # Training has set these classes apart, so only a class's own name comes much nearer.
+            centres = _centres(unit, self.class_ids)
+            nearest = (centres @ centres.T - 2 * np.eye(len(centres))).max(axis=1, keepdims=True)
+            likeness = centres @ _centres(gallery, name_ids).T
+            same |= (likeness == likeness.max(axis=1, keepdims=True)) & (2 * likeness > 1 + nearest)
+        return same
+
+    def _usual_own_score(self, unit: NDArray[Any], shots: int) -> float:
+        """Of a picture against the nearest of `shots` others of its class."""
+        shots = min(shots, int(np.bincount(self.class_ids).max()) - 1)
+        if not shots:
+            return 1.0
+        (drawn,) = draw_galleries(self.class_ids, shots, splits=1)
+        is_probe = self.class_ids[drawn[:, :1]] == self.class_ids
+        is_probe[:, drawn.ravel()] = False
+        return float(np.median((unit[drawn] @ unit.T).max(axis=1)[is_probe]))
 
 
-def _share_below(scores: list[NDArray[Any]]) -> NDArray[Any]:
-    ordered = np.sort(np.concatenate(scores))
-    return np.searchsorted(ordered, CANDIDATES) / len(ordered)
+def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any]) -> float:
+    """The score that `FALSE_ACCEPTS` of a new subject's pictures exceed.
+
+    It is their quantile, with every subject counted alike, plus what Student's prediction interval
+    adds to the normal one for so few subjects. Cosines are taken by their artanh, as correlations
+    are.
+    """
+    _, subjects, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
+    if (count := len(sizes)) < 2:
+        raise UserError("The run has too few classes to fit a threshold: give a --threshold.")
+    values = np.arctanh(scores.astype(np.float64).clip(-SAME_PICTURE, SAME_PICTURE))
+    weights, level = 1 / sizes[subjects], 1 - FALSE_ACCEPTS
+    quantile = np.quantile(values, level, weights=weights, method="inverted_cdf")
+    spread = np.cov(values, aweights=weights, ddof=0) ** 0.5
+    student = special.stdtrit(count - 1, level) * ((count + 1) / (count - 1)) ** 0.5
+    return float(np.tanh(quantile + (student - special.ndtri(level)) * spread))
+
+
+def _best(
+    probes: NDArray[Any], gallery: NDArray[Any], is_own: Callable[[slice], NDArray[np.bool_]]
+) -> NDArray[Any]:
+    """Each probe's highest score outside its own name; minus infinity if there is no other."""
+    best = np.empty(len(probes))
+    for rows in _blocks(probes, gallery):
+        best[rows] = np.where(is_own(rows), -np.inf, probes[rows] @ gallery.T).max(axis=1)
+    return best
+
+
+def _blocks(probes: NDArray[Any], gallery: NDArray[Any]) -> list[slice]:
+    step = max(1, SCORES_AT_ONCE // len(gallery))
+    return [slice(start, start + step) for start in range(0, len(probes), step)]
+
+
+def _spread_over_names(rows: NDArray[Any], name_ids: NDArray[Any]) -> NDArray[Any]:
+    """At most `MOST_STAND_INS` of `rows`, drawn so that each name is as likely as any other."""
+    if len(rows) <= MOST_STAND_INS:
+        return rows
+    chances = 1 / np.bincount(name_ids)[name_ids[rows]]
+    return np.random.RandomState(0).choice(rows, MOST_STAND_INS, False, chances / chances.sum())
+
+
+def _centres(unit: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.float32]:
+    return directions(sparse.csr_array((np.ones(len(ids)), (ids, np.arange(len(ids))))) @ unit)
+
+
+def _ending(name: str) -> str:
+    return loose_name(name.rpartition("/")[2])

@@ -47,8 +47,10 @@ class ViewAnalysis:
 def analyse_views(
     coder: Coder, data: GroupedImages, codes: Codes, one_shot: Trials
 ) -> ViewAnalysis | None:
-    """None if the data has no views. Images whose view is the empty name are left out."""
-    if data.views is None:
+    """None without views, or without an effective dimension. Images whose view is the empty name
+    are left out."""
+    dimensions = by_spread(codes.content)
+    if data.views is None or not len(dimensions):
         return None
     names = in_order(data.views)
     in_view = [data.views == name for name in names]
@@ -57,7 +59,6 @@ def analyse_views(
     labelled = data.views != ""
     gallery_labelled = labelled[gallery_of_class][:, data.class_ids]
 
-    dimensions = by_spread(codes.content)
     precision = codes.content_stddev[:, dimensions] ** -2.0
     impact = _impact_by_view(coder, codes, dimensions, in_view)
     return ViewAnalysis(

@@ -24,9 +24,13 @@ TERMS = {
 }
 
 
+def computed_terms(history: History) -> list[str]:
+    """A term that is switched off is logged as 0, which a curve would pass off as perfect."""
+    return [term for term in TERMS if any(point.terms.get(term) for point in history.points)]
+
+
 def training_curves(history: History) -> Figure:
-    points = history.points
-    terms = [term for term in TERMS if points and term in points[0].terms]
+    points, terms = history.points, computed_terms(history)
     rows = math.ceil((len(terms) + 1 + bool(history.validations)) / 2)
     figure = Figure(figsize=(10, 2.6 * rows), layout="constrained")
     steps = [point.step for point in points]

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from gvae_tf.evaluation.domains import CodeMap
 from gvae_tf.evaluation.pictures import MIXES, TRAVERSAL_STDDEVS, Pictures
 from gvae_tf.evaluation.redrawings import Redrawings
+from gvae_tf.models.contrastive_gvae import SMALLEST_LEAK_CLASS
 from gvae_tf.report.code_map import code_map_figure
-from gvae_tf.report.curves import training_curves
+from gvae_tf.report.curves import computed_terms, training_curves
 from gvae_tf.report.mosaic import mosaic
 from gvae_tf.report.rendering import render
 from gvae_tf.report.summary import score_rows
-from gvae_tf.report.verdict import collapse_advice, verdict
+from gvae_tf.report.verdict import collapse_advice, scored_classes, swap_verdict, verdict
 from gvae_tf.report.view_figures import view_figures
 from gvae_tf.results import Results
 from gvae_tf.training.history import History
@@ -25,6 +26,7 @@ def run_page(
     code_map: CodeMap | None,
     history: History,
     settings: Settings,
+    own_data: bool,
 ) -> str:
     return render(
         "run.html",
@@ -32,11 +34,16 @@ def run_page(
         rows=score_rows(results, rivals),
         advice=collapse_advice(results),
         verdict=verdict(results),
+        swap_verdict=swap_verdict(results),
+        scored_classes=scored_classes(results),
+        own_data=own_data,
         code_map=code_map and results.domains and code_map_figure(code_map, results.domains),
         pictures=pictures and {name: mosaic(grid) for name, grid in vars(pictures).items()},
         mixes=MIXES,
         traversal=TRAVERSAL_STDDEVS,
         views=None if results.collapsed else view_figures([results, *rivals]),
         curves=training_curves(history),
+        terms=computed_terms(history),
+        smallest_leak_class=SMALLEST_LEAK_CLASS,
         settings=dataclasses.asdict(settings),
     )

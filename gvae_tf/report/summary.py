@@ -6,7 +6,7 @@ from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.few_shot import Score
 from gvae_tf.report.domain_measures import OUTER_MEAN, measures
 from gvae_tf.report.rendering import MODEL_NAMES, data_name
-from gvae_tf.report.verdict import collapse_advice, raw_name, verdict
+from gvae_tf.report.verdict import raw_name, scored_classes, swap_verdict, verdict
 from gvae_tf.results import Results
 
 Rows = list[list[str]]
@@ -58,12 +58,10 @@ def _domain_rows(study: DomainScores, runs: Sequence[Results]) -> Rows:
 
 
 def summary(results: Results) -> str:
-    if results.collapsed:
-        advice = collapse_advice(results)
-        return f"The run collapsed: {results.collapsed}. Its scores are no result. {advice}"
+    """Of a run that has not collapsed."""
     if not results.few_shot:
         return "\n".join(["There are no scores.", *results.notes])
-    scored = f"{results.classes:,} unseen {results.split} classes"
+    scored = scored_classes(results)
     if results.domains:
         scored = (
             f"{results.domains.factor.capitalize()} of {results.images:,} {results.split} images"
@@ -77,5 +75,6 @@ def summary(results: Results) -> str:
     ]
     dims = ", ".join(f"{count} {code}" for code, count in results.effective_dims.by_code().items())
     heading = f"{scored} of {data_name(results.dataset)}{options}:"
-    lines = [heading, *table, verdict(results), f"Effective dimensions: {dims}.", *results.notes]
+    verdicts = verdict(results), swap_verdict(results)
+    lines = [heading, *table, *verdicts, f"Effective dimensions: {dims}.", *results.notes]
     return "\n".join(filter(None, lines))

@@ -5,6 +5,13 @@ from gvae_tf.results import Results
 # Points of 1-shot within which two codes count as level.
 MARGIN = 1.0
 FEW_CLASSES = 10
+# The share of a swap error within which two count as level.
+SWAP_MARGIN = 0.05
+SWAP_BASELINES = {
+    "content_picture": "the content picture as it is",
+    "transformation_picture": "the transformation's picture as it is",
+    "mean_of_pose": "the mean training picture in that pose",
+}
 
 
 def raw_name(results: Results) -> str:
@@ -16,23 +23,45 @@ def verdict(results: Results) -> str:
     """Empty where there is no few-shot score of unseen classes."""
     if 1 not in results.few_shot or results.domains:
         return ""
-    ours, raw = results.few_shot[1].mean, results.baselines.pixels[1].mean
-    figures = f"{ours:.1f} % against {raw:.1f} % from one known example"
-    histogram = results.baselines.histogram.get(1)
-    if ours > raw + MARGIN:
-        words = [f"The model beats {raw_name(results)}: {figures}."]
-        if histogram and histogram.mean > ours + MARGIN:
-            words.append(f"A colour histogram does better still. {_remedy(results)}")
-    elif min(ours, raw) > 100 - 2 * MARGIN:
+    baselines = {raw_name(results): results.baselines.pixels[1].mean}
+    if results.baselines.histogram:
+        baselines["a colour histogram"] = results.baselines.histogram[1].mean
+    rival = max(baselines, key=baselines.__getitem__)
+    ours, theirs = results.few_shot[1].mean, baselines[rival]
+    against = f"{rival}, the strongest baseline" if len(baselines) > 1 else rival
+    figures = f"{against}: {ours:.1f} % against {theirs:.1f} % from one known example"
+    if ours > theirs + MARGIN:
+        words = [f"The model beats {figures}."]
+    elif min(ours, theirs) > 100 - 2 * MARGIN:
         words = [
-            f"The model is level with {raw_name(results)}: {figures}. These classes are too easy "
-            "to show more: add examples that vary as much as those that you will meet."
+            f"The model is level with {figures}. These classes are too easy to show more: add "
+            "examples that vary as much as those that you will meet."
         ]
     else:
-        words = [f"The model does not beat {raw_name(results)}: {figures}. {_remedy(results)}"]
+        words = [f"The model does not beat {figures}. {_remedy(results)}"]
     if results.classes < FEW_CLASSES:
         words.append(f"With only {results.classes} classes to score, these figures are rough.")
     return " ".join(words)
+
+
+def swap_verdict(results: Results) -> str:
+    """Empty where swaps have no true pictures."""
+    errors = results.baselines.swap_error
+    if results.swap_error is None or not errors:
+        return ""
+    rival = min(errors, key=errors.__getitem__)
+    beats = "beat" if results.swap_error < errors[rival] * (1 - SWAP_MARGIN) else "do not beat"
+    return (
+        f"Its swaps {beats} {SWAP_BASELINES[rival]}: an error of {results.swap_error:.4f} against "
+        f"{errors[rival]:.4f}."
+    )
+
+
+def scored_classes(results: Results) -> str:
+    if results.chose_checkpoint:
+        return f"{results.classes:,} checkpoint-choosing {results.split} classes"
+    split = "" if results.split == "all" else f"{results.split} "
+    return f"{results.classes:,} unseen {split}classes"
 
 
 def _remedy(results: Results) -> str:

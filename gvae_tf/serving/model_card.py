@@ -15,6 +15,7 @@ class Origin:
     """Of a model that comes from a run.
 
     Attributes:
+        step: of the weights that the version holds.
         flags: all but those that name a path.
         scores: from metrics.json; None if these weights have not been scored.
     """

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from gvae_tf.files import flush, write_json
+from gvae_tf.files import flush, plain, write_json
 from gvae_tf.models import GroupModel
 from gvae_tf.networks.precision import computing_in
 from gvae_tf.serving.checks import check_saved_model
@@ -32,7 +32,7 @@ def add_version(
     base = Path(base)
     base.mkdir(parents=True, exist_ok=True)
     with (
-        tempfile.TemporaryDirectory(dir=base, prefix=".partial-") as scratch,
+        tempfile.TemporaryDirectory(dir=plain(base), prefix=".partial-") as scratch,
         computing_in("float32", model.networks),
     ):
         staged, functions = Path(scratch, "model"), signatures(model)

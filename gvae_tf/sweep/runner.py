@@ -8,7 +8,7 @@ from pathlib import Path
 import keras
 
 from gvae_tf import data
-from gvae_tf.errors import DivergedError, UserError
+from gvae_tf.errors import CollapsedError, DivergedError, UserError
 from gvae_tf.results import Results, read_results
 from gvae_tf.sweep.cells import Cell, Findings
 from gvae_tf.training.history import History
@@ -62,7 +62,7 @@ def _finished(run: RunDirectory, settings: Settings) -> Results | None:
     earlier = run.read_manifest().settings
     if (earlier.steps, earlier.minutes) != (settings.steps, settings.minutes):
         raise UserError(f"{run.path} had another budget: repeat it, or give a new --output_dir.")
-    if not run.metrics.exists():
+    if not run.is_intact(run.metrics):
         return None
     results = read_results(run.metrics)
     return results if spent(settings, History(results.steps, results.seconds)) >= 1 else None
@@ -81,7 +81,7 @@ def _has_data(settings: Settings, findings: Findings) -> bool:
 def _train(train: Train, run: RunDirectory, settings: Settings) -> Results | None:
     try:
         return train(run.path, settings)
-    except DivergedError as error:
+    except (CollapsedError, DivergedError) as error:
         print(error, flush=True)
         return None
     finally:

@@ -1,5 +1,7 @@
 """Saves and restores all that a run needs to go on as if it had never stopped."""
 
+import contextlib
+import re
 from pathlib import Path
 
 import keras
@@ -7,9 +9,21 @@ import pydantic
 import tensorflow as tf
 
 from gvae_tf.errors import UserError
+from gvae_tf.files import flush, plain, write_text
 from gvae_tf.training.history import History
 
+KEPT = 2
 _HISTORY = pydantic.TypeAdapter(History)
+_FILE_NAME = re.compile(r"ckpt-(\d+)\.(index|data-\d+-of-\d+)")
+_DAMAGE = (
+    tf.errors.DataLossError,
+    tf.errors.InvalidArgumentError,
+    tf.errors.NotFoundError,
+    tf.errors.OutOfRangeError,
+    AssertionError,
+    RuntimeError,
+    ValueError,
+)
 
 
 class Checkpoints:
@@ -30,7 +44,6 @@ class Checkpoints:
         if model.compiled:
             state["optimizer"] = [variable.value for variable in model.optimizer.variables]
         self._checkpoint = tf.train.Checkpoint(history=self._history, **state)
-        self._manager = tf.train.CheckpointManager(self._checkpoint, str(folder), max_to_keep=2)
 
     def keep_as_best(self, history: History) -> None:
         for best, weight in zip(self._best, self._weights, strict=True):
@@ -44,19 +57,42 @@ class Checkpoints:
                 weight.assign(best)
 
     def save(self, history: History) -> None:
+        """Keeps the checkpoint before it too."""
+        self._folder.mkdir(parents=True, exist_ok=True)
         self._history.assign(_HISTORY.dump_json(history))
-        self._manager.save(checkpoint_number=history.step)
+        self._checkpoint.write(self._prefix(history.step))
+        for path in files_of(self._folder, history.step):
+            flush(path)
+        # For TensorFlow's own tools. Nothing here depends on it.
+        write_text(self._folder / "checkpoint", f'model_checkpoint_path: "ckpt-{history.step}"\n')
+        for step in saved_steps(self._folder)[KEPT:]:
+            for path in files_of(self._folder, step):
+                path.unlink()
 
     def restore(self) -> History | None:
-        """Loads the latest checkpoint; None if there is none."""
-        latest = self._manager.latest_checkpoint
-        if latest is None:
-            return None
-        try:
-            self._checkpoint.restore(latest).expect_partial().assert_existing_objects_matched()
-            return _HISTORY.validate_json(self._history.numpy())
-        except (tf.errors.OpError, AssertionError, ValueError, RuntimeError) as error:
+        """Loads the latest checkpoint that is intact; None if there is no file of any."""
+        steps = saved_steps(self._folder)
+        for step in steps:
+            with contextlib.suppress(*_DAMAGE):
+                status = self._checkpoint.read(self._prefix(step))
+                status.expect_partial().assert_existing_objects_matched()
+                return _HISTORY.validate_json(self._history.numpy())
+        if steps:
             raise UserError(
-                f"The checkpoint {latest} is damaged: put back a copy of {self._folder}, "
+                f"Every checkpoint in {self._folder} is damaged: put back a copy of that folder, "
                 "or start again in a new --run_dir."
-            ) from error
+            )
+        return None
+
+    def _prefix(self, step: int) -> str:
+        return str(plain(self._folder) / f"ckpt-{step}")
+
+
+def saved_steps(folder: Path) -> list[int]:
+    """Of the checkpoints of which any file is there, the latest first."""
+    matches = (_FILE_NAME.fullmatch(path.name) for path in folder.glob("ckpt-*"))
+    return sorted({int(match[1]) for match in matches if match}, reverse=True)
+
+
+def files_of(folder: Path, step: int) -> list[Path]:
+    return list(folder.glob(f"ckpt-{step}.*"))

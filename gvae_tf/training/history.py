@@ -31,3 +31,8 @@ class History:
     points: list[Point] = dataclasses.field(default_factory=list)
     validations: list[Validation] = dataclasses.field(default_factory=list)
     kept_step: int | None = None
+
+    @property
+    def model_step(self) -> int:
+        """Of the weights that the run's model holds."""
+        return self.kept_step or self.step

@@ -132,8 +132,13 @@ class TrainingLoop:
         self._saved = History(self.history.step, self.history.seconds)
 
     def _diverged(self) -> DivergedError:
+        remedy = "Start again with"
+        if self._saved.step:
+            remedy = (
+                f"The checkpoint of step {self._saved.step:,} is kept: go on from it with "
+                "--init_from,"
+            )
         return DivergedError(
-            f"The loss turned NaN or infinite by step {self.history.step:,}. The checkpoint of "
-            f"step {self._saved.step:,} is kept: go on from it with --init_from, a new --run_dir "
-            "and a lower --learning_rate."
+            f"The loss turned NaN or infinite by step {self.history.step:,}. {remedy} a new "
+            "--run_dir and a lower --learning_rate."
         )

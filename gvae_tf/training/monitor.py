@@ -7,6 +7,7 @@ from pathlib import Path
 import tensorflow as tf
 from tqdm import tqdm
 
+from gvae_tf.files import plain
 from gvae_tf.training.history import History, Point
 from gvae_tf.training.schedule import spent
 from gvae_tf.training.settings import Settings
@@ -19,7 +20,8 @@ class Monitor:
 
     def __init__(self, settings: Settings, history: History, logs: Path) -> None:
         self._settings, self._history = settings, history
-        self._writer = tf.summary.create_file_writer(str(logs))
+        logs.mkdir(parents=True, exist_ok=True)
+        self._writer = tf.summary.create_file_writer(str(plain(logs)))
         self._bar = tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:12}| {desc}", disable=None)
         self._last_line = -float("inf")
         self._start = History(history.step, history.seconds)

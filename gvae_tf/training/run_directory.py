@@ -3,17 +3,17 @@
 import contextlib
 import dataclasses
 import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import filelock
-import pydantic
 
 from gvae_tf.errors import UserError
-from gvae_tf.files import write_json
+from gvae_tf.files import checksum, with_paths_as_json, with_paths_from_json, write_text
 from gvae_tf.models import MODELS, GroupModel
-from gvae_tf.training.checkpoints import Checkpoints
+from gvae_tf.training.checkpoints import Checkpoints, files_of, saved_steps
 from gvae_tf.training.history import History
 from gvae_tf.training.settings import Settings
 
@@ -27,13 +27,22 @@ class Versioned:
 
 @dataclasses.dataclass(frozen=True)
 class Manifest(Versioned):
-    """What run.json holds. `model_config` rebuilds the very networks that the checkpoints fit."""
+    """What run.json holds.
+
+    Attributes:
+        model_config: rebuilds the very networks that the checkpoints fit.
+        exported_step: the step at which model.keras was written.
+        checksums: by its path in the run, of each file that was made from the latest checkpoint.
+        halves_validation: false if all validation classes choose the checkpoint, scored or not.
+    """
 
     settings: Settings
     device: str
     data_fingerprint: str
     model_config: dict[str, Any]
-    exported_step: int | None = None  # Of model.keras and the newest SavedModel.
+    exported_step: int | None = None
+    checksums: dict[str, str] = dataclasses.field(default_factory=dict)
+    halves_validation: bool = False
 
 
 class RunDirectory:
@@ -47,6 +56,7 @@ class RunDirectory:
         self.saved_model = self.path / "saved_model"
         self.metrics = self.path / "metrics.json"
         self.reference_codes = self.path / "reference_codes.npz"
+        self.seen = self.path / "seen.npz"
         self.report = self.path / "report.html"
 
     def check_usable(self, settings: Settings) -> None:
@@ -58,6 +68,10 @@ class RunDirectory:
                     f"{self.path} holds a run with {listed}: repeat those flags to continue it, "
                     "or give a new --run_dir."
                 )
+        elif saved_steps(self.checkpoints):
+            raise UserError(
+                f"{self.manifest} is missing: put back a copy, or give a new --run_dir."
+            )
         elif self.path.is_file() or any(self.path.glob("[!.]*")):
             raise UserError(f"{self.path} holds something other than a run: give a new --run_dir.")
 
@@ -90,7 +104,7 @@ class RunDirectory:
                     path.unlink()
 
     def write_manifest(self, manifest: Manifest) -> None:
-        write_json(self.manifest, manifest)
+        write_text(self.manifest, with_paths_as_json(manifest))
 
     def update_manifest(self, **changes: Any) -> None:
         self.write_manifest(dataclasses.replace(self.read_manifest(), **changes))
@@ -102,12 +116,61 @@ class RunDirectory:
             )
         text = self.manifest.read_text(encoding="utf-8-sig", errors="replace")
         try:
-            version = pydantic.TypeAdapter(Versioned).validate_json(text).format_version
-            if version > FORMAT_VERSION:
-                raise UserError(f"{self.path} has the newer format {version}: upgrade gvae_tf.")
-            return pydantic.TypeAdapter(Manifest).validate_json(text)
-        except pydantic.ValidationError as error:
+            version = with_paths_from_json(Versioned, text).format_version
+            if version <= FORMAT_VERSION:
+                return with_paths_from_json(Manifest, text)
+        except ValueError as error:
             raise UserError(f"{self.manifest} is damaged: put back a copy of it.") from error
+        raise UserError(f"{self.path} has the newer format {version}: upgrade gvae_tf.")
+
+    def seal(self, *paths: Path) -> None:
+        """Notes the checksums of files or folders that are finished."""
+        sealed = {self._key(path): checksum(path) for path in paths}
+        self.update_manifest(checksums=self.read_manifest().checksums | sealed)
+
+    def is_intact(self, *paths: Path) -> bool:
+        """Whether all are as they were sealed."""
+        sealed = self.read_manifest().checksums
+        return all(p.exists() and sealed.get(self._key(p)) == checksum(p) for p in paths)
+
+    def is_damaged(self, path: Path) -> bool:
+        sealed = self._key(path) in self.read_manifest().checksums
+        return sealed and path.exists() and not self.is_intact(path)
+
+    def _key(self, path: Path) -> str:
+        return path.relative_to(self.path).as_posix()
+
+    def set_aside(self, *paths: Path) -> Path:
+        """Moves them to a new folder of the run, since what is damaged may still hold weights."""
+        folder = self.path / Path(tempfile.mkdtemp(prefix="set_aside-", dir=self.path)).name
+        for path in paths:
+            path.rename(folder / path.name)
+        return folder
+
+    def go_back_to(self, step: int) -> str | None:
+        """Clears the way for training on from the checkpoint of `step`, the latest that is intact.
+        Says so if there were later ones."""
+        later = [saved for saved in saved_steps(self.checkpoints) if saved > step]
+        files = [path for saved in later for path in files_of(self.checkpoints, saved)]
+        exported = self.read_manifest().exported_step or 0
+        if exported > step:
+            if not step:
+                raise self.lost_checkpoints()
+            files += filter(Path.exists, [self.keras_model])
+        elif not later:
+            return None
+        kept = f" Its files are in {self.set_aside(*files)}." if files else ""
+        self.update_manifest(exported_step=exported if 0 < exported <= step else None, checksums={})
+        return f"{self._lost(max(exported, *later, 0))}, so it goes on from step {step:,}.{kept}"
+
+    def lost_checkpoints(self) -> UserError:
+        return UserError(
+            f"{self.path} has no intact checkpoint of trained weights, and cannot go on: put back "
+            f"a copy of {self.checkpoints}, or give a new --run_dir."
+        )
+
+    def _lost(self, step: int) -> str:
+        return f"The checkpoint of step {step:,} in {self.path} is damaged or missing"
 
     def rebuild_model(self) -> GroupModel:
         """The run's model, with weights that are yet to be restored."""
@@ -123,12 +186,14 @@ class RunDirectory:
 
     def load_model(self) -> tuple[GroupModel, History]:
         """The latest model, or the best if the run keeps that, and how it got there."""
-        model = self.rebuild_model()
-        checkpoints = Checkpoints(
-            self.checkpoints, model, self.read_manifest().settings.keep == "best"
-        )
+        model, manifest = self.rebuild_model(), self.read_manifest()
+        checkpoints = Checkpoints(self.checkpoints, model, manifest.settings.keep == "best")
         history = checkpoints.restore()
         if history is None:
             raise UserError(f"{self.checkpoints} holds no checkpoint: put back a copy, or train.")
+        # Earlier weights would give other codes than those that users have stored.
+        if (exported := manifest.exported_step or 0) > history.step:
+            again = ", or let launch.train go on from the one before" * bool(history.step)
+            raise UserError(f"{self._lost(exported)}: put back a copy of it{again}.")
         checkpoints.use_best(history)
         return model, history

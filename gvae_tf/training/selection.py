@@ -15,7 +15,7 @@ def is_best_so_far(history: History, content: NDArray[Any], class_ids: NDArray[A
 
     A score within one s.d. of the highest is no worse, and the later model draws better.
     """
-    score = few_shot(content, class_ids, [1], GALLERIES)[1].score
+    score = few_shot(content, class_ids, [1], GALLERIES)[1].score_by_class
     history.validations.append(Validation(history.step, score))
     highest = max((look.one_shot for look in history.validations), key=lambda score: score.mean)
     return score.mean >= highest.mean - highest.std

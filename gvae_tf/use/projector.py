@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from tensorboard.plugins import projector
 
 from gvae_tf.data.own.names import as_text
-from gvae_tf.files import write_text
+from gvae_tf.files import plain, write_text
 from gvae_tf.report.rendering import as_pillow
 from gvae_tf.use.embedding import Embedding
 from gvae_tf.use.spreadsheet import name_cell, path_cell
@@ -44,4 +44,4 @@ def write_projector(folder: Path, embedding: Embedding, thumbnails: Sequence[Ima
             metadata_path="metadata.tsv",
             sprite={"image_path": "thumbnails.png", "single_image_dim": [SIDE, SIDE]},
         )
-    projector.visualize_embeddings(str(folder), config)
+    projector.visualize_embeddings(str(plain(folder)), config)

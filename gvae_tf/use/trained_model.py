@@ -9,18 +9,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.own.examples import rows_of
-from gvae_tf.data.own.names import group_name
+from gvae_tf.data.dataset import OWN_SOURCE
+from gvae_tf.data.own.from_files import list_gallery
+from gvae_tf.data.own.names import group_names
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation import pictures
 from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
 from gvae_tf.evaluation.pictures import Grid
 from gvae_tf.evaluation.threshold import ReferenceCodes
+from gvae_tf.training.device import take_gpu_memory_as_needed
 from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.training.seen import Seen
 from gvae_tf.use import projector
 from gvae_tf.use.embedding import Embedding
-from gvae_tf.use.gallery import Gallery, gallery_size, list_gallery
+from gvae_tf.use.gallery import Gallery
 from gvae_tf.use.inputs import Inputs
+from gvae_tf.workflows.usable import usable_model
 
 MOST_DRAWN_BYTES = 2**29
 
@@ -36,7 +40,8 @@ class TrainedModel:
 
     def __init__(self, run_dir: str | os.PathLike[str]) -> None:
         self._run = RunDirectory(os.fspath(run_dir))
-        self.model, _ = self._run.load_model()
+        take_gpu_memory_as_needed()
+        self.model, _ = usable_model(self._run)
         self.coder = Coder(self.model)
         self.name = self.model.digest
 
@@ -64,23 +69,42 @@ class TrainedModel:
         projector.write_projector(Path(projector_dir), embedding, thumbnails)
         return embedding
 
-    def gallery(self, source: Any, names: Any = None, threshold: float | None = None) -> Gallery:
+    def gallery(
+        self,
+        source: Any,
+        names: Any = None,
+        threshold: float | None = None,
+        group_depth: int | None = None,
+    ) -> Gallery:
         """Of a folder with a folder or a picture for each name, or of a CSV file of path and group;
-        or of examples with their `names`. The threshold is fitted to the gallery's size."""
+        or of examples with their `names`. The threshold is fitted to this gallery."""
+        notes: list[str] = []
+        if threshold is not None and not -1 <= threshold <= 1:
+            raise UserError(f"A threshold is a cosine from -1 to 1, not {threshold}.")
         if names is None:
-            source, names = list_gallery(source)
+            if not isinstance(source, str | os.PathLike):
+                raise UserError("Give a folder or a CSV file, or names: one for each example.")
+            source, labels, notes = list_gallery(os.fsdecode(source), group_depth)
+            names = [label.group for label in labels]
+        else:
+            names = group_names(names)
         inputs, indices = self.inputs(source), []
-        names = [group_name(name) for name in rows_of(names)]
-        if len(names) != (count := len(inputs.paths or source)):
+        if len(names) != (count := inputs.count()):
             raise UserError(
                 f"There are {count:,} examples but {len(names):,} names: give one each."
             )
         known = self._embed(inputs, lambda index, _: indices.append(index))
         names = [names[index] for index in indices]
         if threshold is not None:
-            return Gallery(known, names, threshold, None)
+            return Gallery(known, names, threshold, None, notes)
         reference = ReferenceCodes.load(self._run.reference_codes, self.name)
-        return Gallery(known, names, reference.threshold(*gallery_size(names)), reference.split)
+        threshold = reference.threshold(known.content, names, self._trained_on(names))
+        return Gallery(known, names, threshold, reference.split, notes)
+
+    def _trained_on(self, names: list[str]) -> NDArray[np.bool_] | None:
+        if (seen := Seen.load(self._run.seen)) is None or not seen.complete:
+            return None
+        return seen.in_training().has_names(names, OWN_SOURCE, beside=names)
 
     def swap(self, contents: Any, transformations: Any) -> Grid:
         """A column for each of `contents`, and a row for each of `transformations`."""

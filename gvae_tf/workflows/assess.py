@@ -1,10 +1,13 @@
 """Writes a model's metrics.json and report.html, and the codes that set its threshold."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from gvae_tf.data import GroupedImages
+from gvae_tf.data.grouped_images import FEWEST_EXCERPTED
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.domains import DomainStudy
+from gvae_tf.evaluation.health import collapse_of, dims_needed, effective_dims
 from gvae_tf.evaluation.pictures import Pictures, draw_pictures
 from gvae_tf.evaluation.redrawings import Redrawings, draw_redrawings
 from gvae_tf.evaluation.scores import Scores, score
@@ -38,14 +41,16 @@ def assess(
         domains, code_map = study.scores(coder, *dataset.factors), study.code_map(coder)
 
     images = history.step * settings.images_a_step
-    scores = score(coder, scored, codes, held_out)
+    scores = score(coder, scored, codes, held_out, not dataset.is_built_in, material.training)
+    if scores.collapsed:
+        scores = dataclasses.replace(scores, collapsed=_confirmed_collapse(coder, material))
     results = Results(
         **vars(scores),
         model=settings.model,
         dataset=dataset.name,
         split=material.split,
         trained_on=settings.dataset,
-        notes=dataset.notes + _notes(manifest, history, material, scores),
+        notes=dataset.notes + _notes(manifest, history, scores) + material.notes,
         steps=history.step,
         seconds=history.seconds,
         images_per_second=images / history.seconds if images else 0.0,
@@ -54,19 +59,35 @@ def assess(
         domains=domains,
         kept_step=history.kept_step,
         scored_fingerprint=scored.fingerprint,
+        chose_checkpoint=material.chose_checkpoint,
     )
     pictures = _pictures(model, coder, material.training, scored, codes)
-    write_text(output.report, run_page(results, rivals, pictures, code_map, history, settings))
-    if output.manifest.exists():
-        reference = material.validation or excerpt(scored)
-        split = "validation" if material.validation else material.split
-        content = coder.encode(reference.images).content
-        ReferenceCodes(content, reference.class_ids, split, model.digest).save(
-            output.reference_codes
-        )
-    # Last, since it marks the run as finished.
+    page = run_page(results, rivals, pictures, code_map, history, settings, material.is_own)
+    write_text(output.report, page)
     write_results(output.metrics, results)
+    if output.manifest.exists():
+        _reference_codes(coder, material).save(output.reference_codes)
+        output.seal(output.report, output.metrics, output.reference_codes)
     return results
+
+
+def _confirmed_collapse(coder: Coder, material: Material) -> str | None:
+    """A few scored classes may lie close together, and so may all those of other data."""
+    if not material.is_own:
+        return None
+    sample = excerpt(material.training.at_most(FEWEST_EXCERPTED))
+    dims = effective_dims(coder.encode(sample.images))
+    return collapse_of(coder.model, dims, dims_needed(material.training))
+
+
+def _reference_codes(coder: Coder, material: Material) -> ReferenceCodes:
+    reference = material.validation or excerpt(material.scored)
+    split = "validation" if material.validation else material.split
+    content = coder.encode(reference.images).content
+    assert reference.class_names is not None
+    return ReferenceCodes(
+        content, reference.class_ids, split, coder.model.digest, reference.class_names
+    )
 
 
 def _pictures(
@@ -79,8 +100,8 @@ def _pictures(
     return draw_redrawings(coder, training, scored, codes)
 
 
-def _notes(manifest: Manifest, history: History, material: Material, scores: Scores) -> list[str]:
-    settings, dataset, notes = manifest.settings, material.dataset, []
+def _notes(manifest: Manifest, history: History, scores: Scores) -> list[str]:
+    settings, notes = manifest.settings, []
     if settings.training_classes:
         notes.append(f"It trained on only {settings.training_classes} classes.")
     if history.kept_step not in (None, history.step):
@@ -91,18 +112,5 @@ def _notes(manifest: Manifest, history: History, material: Material, scores: Sco
         notes.append(
             "The transformation code is unused, so swaps do not follow it. If the images of a "
             "group do differ, train longer or with a lower --leak_weight."
-        )
-    if material.split == "train":
-        why = "It was refitted" if settings.refit else "The data has few groups, and it trained"
-        notes.append(f"{why} on all classes, so none is left to score it on.")
-    elif settings.init_from:
-        notes.append(
-            f"Any of these classes that {settings.init_from} trained on are not new to it."
-        )
-    elif dataset.name == settings.dataset and (
-        dataset.fingerprint(material.training) != manifest.data_fingerprint
-    ):
-        notes.append(
-            "This is other data than the run's. Any classes that it trained on are not new."
         )
     return notes

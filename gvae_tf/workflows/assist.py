@@ -2,9 +2,9 @@
 
 import dataclasses
 
-import pydantic
-
+from gvae_tf.data import GroupedImages
 from gvae_tf.errors import UserError
+from gvae_tf.files import with_paths_as_json, with_paths_from_json
 from gvae_tf.models import MODELS
 from gvae_tf.training import orders
 from gvae_tf.training.cluster import Cluster
@@ -14,7 +14,6 @@ from gvae_tf.training.orders import Kind
 from gvae_tf.training.run_directory import Manifest
 from gvae_tf.training.settings import Settings
 from gvae_tf.training.steps import Steps, compile_model
-from gvae_tf.workflows.material import Material
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,24 +22,21 @@ class Start:
     step: int
 
 
-_START = pydantic.TypeAdapter(Start)
-
-
 def call_workers(cluster: Cluster, start: Start) -> None:
     """The chief's side of the start."""
     if cluster.workers > 1:
         orders.give(cluster, Kind.START)
-        cluster.chiefs_bytes(_START.dump_json(start))
+        cluster.chiefs_bytes(with_paths_as_json(start).encode())
         _check_agreement(cluster, agrees=True)
 
 
-def assist(settings: Settings, material: Material, device: Device) -> None:
+def assist(settings: Settings, training: GroupedImages, fingerprint: str, device: Device) -> None:
     cluster = device.cluster
     print(f"Worker {cluster.worker} of {cluster.workers} follows the chief.", flush=True)
     with orders.losses_named(cluster), stop_requests() as stop:
         order = orders.wait_for(cluster, stop.is_set())
         if order.kind == Kind.START:
-            steps = _join(settings, material, device)
+            steps = _join(settings, training, fingerprint, device)
             while (order := orders.wait_for(cluster, stop.is_set())).kind == Kind.STEPS:
                 steps.take(order.rates)
     if order.kind == Kind.STOPPED:
@@ -49,10 +45,10 @@ def assist(settings: Settings, material: Material, device: Device) -> None:
         raise UserError("The chief has failed: its own output says why.")
 
 
-def _join(settings: Settings, material: Material, device: Device) -> Steps:
-    start = _START.validate_json(device.cluster.chiefs_bytes())
+def _join(settings: Settings, training: GroupedImages, fingerprint: str, device: Device) -> Steps:
+    start = with_paths_from_json(Start, device.cluster.chiefs_bytes())
     manifest = start.manifest
-    same_data = material.dataset.fingerprint(material.training) == manifest.data_fingerprint
+    same_data = fingerprint == manifest.data_fingerprint
     try:
         _check_agreement(device.cluster, same_data and not manifest.settings.conflicts(settings))
     except UserError:
@@ -60,7 +56,7 @@ def _join(settings: Settings, material: Material, device: Device) -> Steps:
         raise
     model = MODELS[settings.model].from_config(manifest.model_config)
     compile_model(model, settings)
-    return Steps(model, settings, device, material.training, start.step)
+    return Steps(model, settings, device, training, start.step)
 
 
 def _check_agreement(cluster: Cluster, agrees: bool) -> None:

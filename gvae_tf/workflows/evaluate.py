@@ -7,6 +7,7 @@ from typing import Any
 
 from gvae_tf import data
 from gvae_tf.data.dataset import Dataset
+from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.errors import UserError
 from gvae_tf.models import GroupModel
 from gvae_tf.results import Results, read_results
@@ -14,7 +15,9 @@ from gvae_tf.training.new_model import check_fits
 from gvae_tf.training.run_directory import Manifest, RunDirectory
 from gvae_tf.training.settings import Settings
 from gvae_tf.workflows.assess import assess
-from gvae_tf.workflows.material import Material, other_material, own_material
+from gvae_tf.workflows.material import Material, other_material, other_split, training_data
+from gvae_tf.workflows.recall import material_of, seen_by
+from gvae_tf.workflows.usable import refuse_collapsed, trained_model, usable_model
 
 
 def evaluate(
@@ -24,12 +27,14 @@ def evaluate(
     data_dir: str | None = None,
     eval_split: str | None = None,
     compare_with: Sequence[str | Path] = (),
+    new_subjects: bool = False,
     **data_options: Any,
 ) -> Results:
     """Writes metrics.json and report.html for the run's model.
 
     What is not given is the run's own. Other data or another split needs an `output_dir`, so that
-    the run's own scores stay. `compare_with` are scored runs to show beside this one.
+    the run's own scores stay. `compare_with` are scored runs to show beside this one. Under
+    `new_subjects`, no class counts as seen for its name alone.
     """
     run = RunDirectory(run_dir)
     output = RunDirectory(output_dir or run_dir)
@@ -45,25 +50,39 @@ def evaluate(
         )
 
     with run.locked() if in_place else contextlib.nullcontext():
-        model, history = run.load_model()
+        # In place, a collapsed run gets its report again.
+        model, history = trained_model(run) if in_place else usable_model(run)
         source = data_dir or (settings.data_dir if name == settings.dataset else None)
         opened = data.open_dataset(name, source, **_options(name, settings, model, data_options))
-        material = _material(opened, manifest, split)
-        if in_place and opened.fingerprint(material.training) != manifest.data_fingerprint:
+        training = _own_training(opened, manifest)
+        if in_place and training is None:
             raise UserError(f"The data is not what {run.path} was trained on: give --output_dir.")
-        check_fits(model, material.training, run)
+        check_fits(model, training or opened.read(opened.splits[:1]), run)
+        if training is None:
+            seen = seen_by(run).without_names() if new_subjects else seen_by(run)
+            pooled = not (eval_split or opened.is_built_in or opened.factors)
+            material = other_material(opened, "all" if pooled else split, seen)
+        else:
+            material = material_of(run, opened, training, new_subjects)
+            if in_place and not new_subjects:
+                material.seen.save(run.seen)
+            if split != settings.eval_split:
+                material = other_split(material, settings, split)
         rivals = [_rival(RunDirectory(path), material) for path in compare_with]
-        return assess(model, manifest, history, material, output, rivals)
+        results = assess(model, manifest, history, material, output, rivals)
+    refuse_collapsed(results, output)
+    return results
 
 
-def _material(dataset: Dataset, manifest: Manifest, split: str) -> Material:
-    own = dataset.name == manifest.settings.dataset
-    if own and dataset.name in data.OWN_DATA:
-        # Users' data sets share a name, so only their content tells them apart.
-        own = dataset.fingerprint(dataset.read(["train"])) == manifest.data_fingerprint
-    return (
-        own_material(dataset, manifest.settings, split) if own else other_material(dataset, split)
-    )
+def _own_training(dataset: Dataset, manifest: Manifest) -> GroupedImages | None:
+    """None unless `dataset` is the very data of the run."""
+    if dataset.name != manifest.settings.dataset:
+        return None
+    with contextlib.suppress(UserError):
+        training = training_data(dataset, manifest.settings)
+        if dataset.fingerprint(training) == manifest.data_fingerprint:
+            return training
+    return None
 
 
 def _options(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from gvae_tf import data
 from gvae_tf.data.dataset import Dataset
+from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.groups import GROUPINGS
 from gvae_tf.errors import UserError
 from gvae_tf.files import replacing
@@ -12,6 +13,7 @@ from gvae_tf.models import GroupModel
 from gvae_tf.results import Results, read_results
 from gvae_tf.serving.versions import newest_version
 from gvae_tf.training import orders
+from gvae_tf.training.checkpoints import files_of, saved_steps
 from gvae_tf.training.device import Device, choose_device, unused_gpu_note
 from gvae_tf.training.history import History
 from gvae_tf.training.loop import TrainingLoop
@@ -21,7 +23,9 @@ from gvae_tf.training.settings import Settings
 from gvae_tf.workflows.assess import assess
 from gvae_tf.workflows.assist import Start, assist, call_workers
 from gvae_tf.workflows.export import export
-from gvae_tf.workflows.material import Material, own_material
+from gvae_tf.workflows.material import Material, training_data
+from gvae_tf.workflows.recall import material_of
+from gvae_tf.workflows.usable import refuse_collapsed
 
 
 def train(
@@ -34,45 +38,55 @@ def train(
     again with the steps that were taken. `dataset` replaces the one that `settings` name.
 
     Of several workers, the chief alone touches `run` and has results.
+
+    Raises:
+        CollapsedError: once the report is written, in place of the export.
     """
     device = choose_device(settings)
     if device.cluster.worker:
-        assist(settings, _material(settings, dataset), device)
+        dataset, training = _data(settings, dataset)
+        assist(settings, training, dataset.fingerprint(training), device)
         return None
     with orders.leading(device.cluster):
         run.check_usable(settings)
-        material = _material(settings, dataset)
+        dataset, training = _data(settings, dataset)
         with run.locked():
             # Another process may have begun a run here while the data was loading.
             run.check_usable(settings)
-            model = _open(run, settings, material, device)
+            model = _open(run, settings, training, dataset.fingerprint(training), device)
             loop = TrainingLoop(model, settings, device, run.checkpoints)
+            if recovery := run.go_back_to(loop.history.step):
+                print(recovery, flush=True)
+            material = material_of(run, dataset, training)
+            material.seen.save(run.seen)
             if not loop.finished:
-                run.update_manifest(settings=settings, device=device.description)
+                run.update_manifest(settings=settings, device=device.description, checksums={})
                 record(settings)
                 call_workers(device.cluster, Start(run.read_manifest(), loop.history.step))
                 _announce(settings, material, device, loop.history.step)
-                validation = material.validation if settings.keep == "best" else None
-                loop.run(material.training, run.logs, validation)
+                loop.run(training, run.logs, material.choosing)
             record(dataclasses.replace(settings, steps=loop.history.step, minutes=None))
             loop.use_best()
             return _finish(model, loop.history, material, run)
 
 
-def _material(settings: Settings, dataset: Dataset | None) -> Material:
+def _data(settings: Settings, dataset: Dataset | None) -> tuple[Dataset, GroupedImages]:
+    """Refuses what the data does not allow, before a run directory is made."""
     dataset = dataset or data.open_dataset(
         settings.dataset, settings.data_dir, **settings.data_options
     )
-    material = own_material(dataset, settings)
-    # Refuses a grouping that the data does not allow, before a run directory is made.
-    GROUPINGS[settings.grouping](material.training, settings.group_size, settings.window)
-    return material
+    training = training_data(dataset, settings)
+    GROUPINGS[settings.grouping](training, settings.group_size, settings.window)
+    if not settings.refit:
+        dataset.check_has(dataset.scored_split(settings.eval_split))
+    return dataset, training
 
 
 def _announce(settings: Settings, material: Material, device: Device, step: int) -> None:
     training = material.training
     print(
         *material.dataset.notes,
+        *material.notes,
         *unused_gpu_note(),
         f"Training {settings.model} on {len(training.class_sizes):,} classes "
         f"({len(training.images):,} images) of {settings.dataset}"
@@ -84,42 +98,46 @@ def _announce(settings: Settings, material: Material, device: Device, step: int)
 
 
 def _finish(model: GroupModel, history: History, material: Material, run: RunDirectory) -> Results:
-    exported = run.read_manifest().exported_step == history.step
-    if not (exported and run.keras_model.exists()):
+    """Makes whatever is missing or damaged of the files that follow from the weights."""
+    saved = run.is_intact(run.keras_model)
+    if not saved:
         with replacing(run.keras_model) as partial:
             model.save(partial)
-    results = _results(model, history, material, run)
+        run.update_manifest(exported_step=history.step)
+        run.seal(run.keras_model)
+    scored = run.is_intact(run.metrics, run.report, run.reference_codes)
+    if not scored:
+        print("Scoring and drawing the report.", flush=True)
+        assess(model, run.read_manifest(), history, material, run)
+    results = read_results(run.metrics)
+    refuse_collapsed(results, run)
+
     # After the scores, which go on the model card.
-    if not (exported and newest_version(run.saved_model)):
-        export(run, model, history.step, run.saved_model)
-    run.update_manifest(exported_step=history.step)
+    version = run.saved_model / str(newest_version(run.saved_model))
+    if run.is_damaged(version):
+        print(f"{version} is damaged, and has moved to {run.set_aside(version)}.", flush=True)
+    if not run.is_intact(version):
+        run.seal(export(run, model, history, run.saved_model))
+    elif saved and scored:
+        print(f"The run is finished, at step {history.step:,}. A larger budget goes on.")
     return results
 
 
-def _results(model: GroupModel, history: History, material: Material, run: RunDirectory) -> Results:
-    if run.report.exists() and run.metrics.exists():
-        results = read_results(run.metrics)
-        if results.steps == history.step:
-            print(f"The run is finished, at step {history.step:,}. A larger budget goes on.")
-            return results
-    print("Scoring and drawing the report.", flush=True)
-    return assess(model, run.read_manifest(), history, material, run)
-
-
-def _open(run: RunDirectory, settings: Settings, material: Material, device: Device) -> GroupModel:
-    fingerprint = material.dataset.fingerprint(material.training)
-    if (run.checkpoints / "checkpoint").exists():
+def _open(
+    run: RunDirectory, settings: Settings, training: GroupedImages, fingerprint: str, device: Device
+) -> GroupModel:
+    if any(saved_steps(run.checkpoints)):
         if run.read_manifest().data_fingerprint != fingerprint:
             raise UserError(
                 f"The data is not what {run.path} was trained on: give a new --run_dir, "
                 f"with --init_from={run.path} to start from its weights."
             )
         return run.rebuild_model()
-    if run.keras_model.exists():
-        raise UserError(
-            f"{run.path} has lost its checkpoints and cannot go on: give a new --run_dir."
-        )
-    model = new_model(settings, material.training)
-    config = model.get_config()
-    run.write_manifest(Manifest(FORMAT_VERSION, settings, device.description, fingerprint, config))
+    if run.keras_model.exists() or newest_version(run.saved_model):
+        raise run.lost_checkpoints()
+    model = new_model(settings, training)
+    for untrained in (*files_of(run.checkpoints, 0), run.seen):
+        untrained.unlink(missing_ok=True)
+    about = settings, device.description, fingerprint, model.get_config()
+    run.write_manifest(Manifest(FORMAT_VERSION, *about, halves_validation=True))
     return model

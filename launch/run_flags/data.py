@@ -26,6 +26,7 @@ ANGLE = Parser(
 )
 PERCENT = whole_number(0, 100)
 TRAINING_CLASSES = whole_number(2, 10**9)
+GROUP_DEPTH = whole_number(1, 32)
 FRAME_STEP = whole_number(1, 10**6)
 CHANNELS = Parser({"1": 1, "3": 3}.get, "1 or 3")
 IMAGE_SIZE = Parser(
@@ -64,7 +65,7 @@ def data_flags(flag: Define) -> None:
 
 
 def own_data_flags(flag: Define) -> None:
-    flag("group_depth", whole_number(1, 32), None, "folder: how deep the groups' folders lie.")
+    flag("group_depth", GROUP_DEPTH, None, "folder: how deep the groups' folders lie.")
     flag("frame_step", FRAME_STEP, None, "folder: of a video, takes every so many frames.")
     flag("tfds_name", NAME, None, "tfds: a data set of its catalogue, such as omniglot.")
     flag("group_feature", NAME, None, "tfds: the feature that is equal within a group.")

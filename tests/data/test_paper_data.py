@@ -11,14 +11,14 @@ import scipy.io
 from gvae_tf import data
 from gvae_tf.data.built_in.loading import BuiltIn, read
 from gvae_tf.errors import UserError
-from gvae_tf.workflows.material import own_material
+from gvae_tf.workflows.material import training_data
 from tests.data.pictures import assert_is_flag, flag, grey_flag, save
 from tests.launch.commands import settings
 
 
 def trained_classes(builder, *flags):
-    material = own_material(BuiltIn(builder), settings(f"--dataset={builder.name}", *flags))
-    return len(material.training.class_sizes)
+    training = training_data(BuiltIn(builder), settings(f"--dataset={builder.name}", *flags))
+    return len(training.class_sizes)
 
 
 def class_counts(builder):

@@ -62,6 +62,7 @@ def scripted(finished):
                 raise DivergedError("NaN")
             collapsed = "dead" if outcome == "collapses" else None
             write_results(run.metrics, dataclasses.replace(results, collapsed=collapsed))
+            run.seal(run.metrics)
             return read_results(run.metrics)
 
         *_, findings = sweep([manifest.settings], seeds, folder, train)

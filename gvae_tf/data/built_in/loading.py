@@ -19,6 +19,8 @@ from gvae_tf.threads import in_threads
 class BuiltIn(Dataset):
     """A prepared builder of ours. Its splits fit in memory."""
 
+    is_built_in = True
+
     def __init__(self, builder: GroupedBuilder) -> None:
         self._builder = builder
         self.name, self.notes, self.options = builder.name, builder.notes, builder.options
@@ -29,9 +31,6 @@ class BuiltIn(Dataset):
 
     def read(self, splits: Sequence[str]) -> GroupedImages:
         return read(self._builder, splits)
-
-    def read_to_score(self, split: str) -> GroupedImages:
-        return self.read([split])
 
     def scored_split(self, wanted: str) -> str:
         return wanted

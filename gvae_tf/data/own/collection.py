@@ -1,7 +1,5 @@
 """Users' prepared data, split for training and scoring."""
 
-import dataclasses
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,13 +9,8 @@ from numpy.typing import NDArray
 from gvae_tf.data.dataset import SPLITS, Dataset, Factors
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.own.holdout import hold_out
-from gvae_tf.data.own.names import counted
 from gvae_tf.data.own.store import Store
 from gvae_tf.errors import UserError
-
-# Scoring compares every image with every class, in memory.
-MOST_SCORED_CLASSES, MOST_SCORED_IMAGES, MOST_SCORED_BYTES = 500, 10_000, 2**28
-MOST_VIEWS = 64
 
 
 def check_several(groups: set[str]) -> None:
@@ -26,7 +19,7 @@ def check_several(groups: set[str]) -> None:
 
 
 class Collection(Dataset):
-    validation_is_training = False
+    is_built_in = validation_is_training = False
 
     def __init__(self, name: str, store: Store, channels: int | None) -> None:
         self.name, self.notes, self.options = name, list(store.about.notes), {}
@@ -36,21 +29,14 @@ class Collection(Dataset):
             np.array, zip(*store.about.labels, strict=True)
         )
         self._names, self._group_ids = np.unique(groups, return_inverse=True)
+        self.names = self._names.tolist()
         self._label_ids = store.label_ids
         sizes = np.bincount(self._group_ids[self._label_ids])
-        check_several(set(self._names))
+        check_several(set(self.names))
         if sizes.max() < 2:
             raise UserError("No group has two examples: give groups of those that belong together.")
         self._splits = self._completed(splits, sizes)
-        self._is_new = self._new_to_its_split(store.hashes)
-        if copies := int(np.count_nonzero(~self._is_new)):
-            self.notes.append(
-                f"Not scored: {counted(copies, 'held-out example')} with a copy in another split."
-            )
-        filled = self._splits[np.unique(self._label_ids[self._is_new])]
-        self.splits = [split for split in SPLITS if split in filled]
-        if len(set(self._group_ids[self._splits == "train"])) < 2:
-            raise UserError("Fewer than two groups are in the train split: put more there.")
+        self.splits = [split for split in SPLITS if split in self._splits]
         self.factors = self._factors()
 
     def _completed(self, splits: NDArray[np.str_], sizes: NDArray[Any]) -> NDArray[np.str_]:
@@ -60,14 +46,6 @@ class Collection(Dataset):
         # A lone image cannot be scored, but it can be told from others in training.
         of_group |= hold_out(name for name in self._names[sizes > 1] if name not in of_group)
         return np.where(told, splits, [of_group.get(name, "train") for name in names])
-
-    def _new_to_its_split(self, hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
-        """False for the rows with a copy in an earlier split, which would flatter the scores."""
-        ranks = np.array([SPLITS.index(split) for split in self._splits], np.int8)[self._label_ids]
-        is_new = ranks == 0
-        for rank in range(1, len(SPLITS)):
-            is_new[ranks == rank] = ~np.isin(hashes[ranks == rank], hashes[ranks < rank])
-        return is_new
 
     def _factors(self) -> Factors | None:
         by_split = [np.unique(self._group_ids[self._splits == split]) for split in self.splits]
@@ -86,14 +64,12 @@ class Collection(Dataset):
         kinds = len(self._names) * len(set(zip(self._domains, self._splits, strict=True)))
         cells = np.rec.fromarrays([self._group_ids, self._domains, self._splits])
         _, cell_ids = np.unique(cells, return_inverse=True)
-        sizes = np.bincount(cell_ids[self._label_ids[self._is_new]])
+        sizes = np.bincount(cell_ids[self._label_ids])
         return "" not in self._domains and len(sizes) == kinds and sizes.min() > 1
 
     def read(self, splits: Sequence[str]) -> GroupedImages:
-        chosen = np.isin(self._splits, splits)[self._label_ids]
-        rows = np.flatnonzero(chosen if "train" in splits else chosen & self._is_new)
-        if not len(rows):
-            raise UserError(f"This data has no {splits[0]} group: it has {', '.join(self.splits)}.")
+        self.check_has(splits[0])
+        rows = np.flatnonzero(np.isin(self._splits, splits)[self._label_ids])
         rows = rows[np.argsort(self._group_ids[self._label_ids[rows]], kind="stable")]
         labels = self._label_ids[rows]
         groups, class_ids = np.unique(self._group_ids[labels], return_inverse=True)
@@ -103,13 +79,6 @@ class Collection(Dataset):
         )
         images = self._images.subset(rows)
         return GroupedImages(images, class_ids, views, None, domains, self._names[groups])
-
-    def read_to_score(self, split: str) -> GroupedImages:
-        data = self.read([split])
-        fitting = MOST_SCORED_BYTES // (math.prod(data.image_shape) * data.images.dtype.itemsize)
-        data = data.excerpt(MOST_SCORED_CLASSES, min(MOST_SCORED_IMAGES, fitting))
-        few_views = data.views is not None and 0 < len(set(data.views) - {""}) <= MOST_VIEWS
-        return data if few_views else dataclasses.replace(data, views=None)
 
     def scored_split(self, wanted: str) -> str:
         # Test groups never stand in for validation groups, on which one tunes.

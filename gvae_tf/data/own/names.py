@@ -98,10 +98,6 @@ def group_names(values: Iterable[Any]) -> list[str]:
     return list(map(Spellings(FROM_PYTHON).of_value, values))
 
 
-def group_name(group: Any) -> str:
-    return Spellings(FROM_PYTHON).of_value(group)
-
-
 def listed(names: Sequence[str], most: int = MOST_LISTED) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(as_text, names[:most])) + rest

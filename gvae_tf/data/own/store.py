@@ -20,15 +20,14 @@ from gvae_tf.data.stored_images import StoredImages
 from gvae_tf.errors import UserError
 from gvae_tf.files import write_json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Examples = Iterable[tuple[NDArray[Any], Labels]]
 
 
 @dataclasses.dataclass(frozen=True)
 class About:
-    """`label_ids.npy` has each row's place in `labels`, and `hashes.npy` a hash of its values.
-    `digest` covers the rows and the labels."""
+    """`label_ids.npy` has each row's place in `labels`. `digest` covers rows and labels."""
 
     shape: tuple[int, ...]
     dtype: str
@@ -45,7 +44,6 @@ class Store:
             about = (folder / "about.json").read_bytes()
             self.about = pydantic.TypeAdapter(About).validate_json(about)
             self.label_ids: NDArray[np.int64] = np.load(folder / "label_ids.npy")
-            self.hashes: NDArray[np.uint64] = np.load(folder / "hashes.npy")
         except (FileNotFoundError, ValueError, EOFError) as error:
             raise UserError(f"{folder} is damaged: delete it and run again.") from error
 
@@ -58,27 +56,26 @@ class Store:
 
 def write_store(folder: Path, examples: Examples, notes: Callable[[], list[str]] = list) -> None:
     """Of RGB images or of vectors, all of one shape. `notes` is asked once they are all read."""
-    digest, label_ids, hashes = hashlib.sha256(), array.array("q"), array.array("Q")
+    digest, label_ids = hashlib.sha256(), array.array("q")
     labels: dict[Labels, int] = {}
-    first, grey = None, True
+    first, grey, all_same = None, True, True
     with (folder / "rows").open("wb") as rows:
         for example, label in examples:
             first = example if first is None else first
             grey = grey and bool((example == example[..., :1]).all())
+            all_same = all_same and np.array_equal(example, first)
             values = example.tobytes()
             rows.write(values)
             digest.update(values)
-            hashes.append(int.from_bytes(hashlib.sha256(values).digest()[:8]))
             label_ids.append(labels.setdefault(label, len(labels)))
         rows.flush()
         os.fsync(rows.fileno())
     if first is None:
         raise UserError(" ".join(["There is nothing to train on.", *notes()]))
-    if len(hashes) > 1 and min(hashes) == max(hashes):
+    if len(label_ids) > 1 and all_same:
         raise UserError("All the examples are the same: check their scale and their source.")
     digest.update(label_ids.tobytes() + ascii([first.shape, *map(tuple, labels)]).encode())
     np.save(folder / "label_ids.npy", np.array(label_ids))
-    np.save(folder / "hashes.npy", np.array(hashes))
     shape = (len(label_ids), *first.shape)
     about = About(shape, first.dtype.name, grey, list(labels), digest.hexdigest(), notes())
     write_json(folder / "about.json", about)

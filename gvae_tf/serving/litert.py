@@ -18,6 +18,8 @@ from gvae_tf.serving.signatures import signatures
 from gvae_tf.serving.versions import save
 
 PARTS = ("encoder", "decoder")
+# The default delegate announces itself on stderr, whatever the log level.
+PLAIN_KERNELS = tf.lite.experimental.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
 
 
 def write_litert(model: GroupModel, folder: str | os.PathLike[str]) -> list[Path]:
@@ -33,7 +35,9 @@ def write_litert(model: GroupModel, folder: str | os.PathLike[str]) -> list[Path
         for name, function in functions.items():
             # The interpreter warns that it is moving to another package.
             with warnings.catch_warnings(action="ignore"):
-                runner = tf.lite.Interpreter(model_content=files[name]).get_signature_runner(name)
+                runner = tf.lite.Interpreter(
+                    model_content=files[name], experimental_op_resolver_type=PLAIN_KERNELS
+                ).get_signature_runner(name)
             request = sample_request(function.input_signature, ROWS)
             check_answer(name, function, request, runner(**request))
     paths = [Path(folder, f"{name}.tflite") for name in files]

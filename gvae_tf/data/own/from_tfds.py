@@ -77,7 +77,7 @@ def _prepare(builder: tfds.core.DatasetBuilder, data_dir: str | os.PathLike[str]
         raise
     # Each builder has code of its own, and TFDS's errors share no base class.
     except Exception as error:
-        cause = " ".join(str(error).split())[:300] or type(error).__name__
+        cause = " ".join(str(error).split())[:1000] or type(error).__name__
         raise UserError(f"TFDS could not prepare {builder.name}: {cause}") from error
 
 

@@ -1,6 +1,7 @@
 """Reads the groups from the way in which a folder is laid out."""
 
 import collections
+import functools
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -23,10 +24,8 @@ def list_folder(folder: str, group_depth: int | None) -> Listing:
     """A group is a video, or the pictures under a folder `group_depth` deep. Not counted in that
     depth are a folder that wraps all else, and folders named as splits."""
     files = _files(folder)
-    clips = {path: parts for path, parts in files.items() if is_video(path)}
-    pictures = {
-        path: parts[:-1] for path, parts in files.items() if path not in clips and len(parts) > 1
-    }
+    clips = {path: (*parts, _name(path)) for path, parts in files.items() if is_video(path)}
+    pictures = {path: parts for path, parts in files.items() if parts and path not in clips}
     if not clips and not pictures:
         raise UserError(f"{folder} holds pictures but no folder of them: {ADVICE}.")
     if len(clips) == len(pictures):
@@ -54,12 +53,12 @@ def list_named(folder: str, group_depth: int | None) -> Listing:
     """A gallery is laid out as for training. But pictures and videos count alike, a file outside
     any group's folder is named after itself, and splits mean nothing."""
     files = _files(folder)
-    sizes = collections.Counter(parts[:-1] for parts in files.values())
+    sizes = collections.Counter(files.values())
     places = _places(sizes, are_files=False, flat=False)
     if min(map(len, places)) > 1 and not any(place.parts for place in places.values()):
         # The folder that holds the splits may be a name, and not a wrapper.
-        files = {path: (*parts[:-2], parts[-1]) for path, parts in files.items()}
-        sizes = collections.Counter(parts[:-1] for parts in files.values())
+        files = {path: parts[:-1] for path, parts in files.items()}
+        sizes = collections.Counter(files.values())
         places = _places(sizes, are_files=False, flat=False)
     if len({place.parts[:1] for place in places.values()}) == 1 and not group_depth:
         places = _one_name_or_many(folder, files, places)
@@ -67,22 +66,32 @@ def list_named(folder: str, group_depth: int | None) -> Listing:
     depth = group_depth or depth_of_groups(folder, _sizes(in_folders, sizes))
     named = {}
     for path, parts in files.items():
-        place = places.get(parts[:-1])
+        place = places.get(parts)
         if place and place.parts:
-            named[path] = Place(place.parts)
+            named[path] = place
         # Loose in a split, beside groups that have folders, it is unlabelled.
         elif place and not (place.split and in_folders):
-            named[path] = Place((os.path.splitext(parts[-1])[0],))
-    labels = _labels(folder, named, depth)
+            named[path] = Place((os.path.splitext(_name(path))[0],))
+    labels = {path: Labels(label.group) for path, label in _labels(folder, named, depth).items()}
     return _listing(files, labels, "files in a name's folder within a split", [])
 
 
 def _files(folder: str) -> dict[str, Parts]:
+    """The folders under which each file lies, in one tuple for all the files that share them."""
     start = len(os.path.join(folder, ""))
-    files = {path: tuple(map(as_text, path[start:].split(os.sep))) for path in find_media(folder)}
+
+    @functools.cache
+    def parts(inner: str) -> Parts:
+        return tuple(as_text(part) for part in inner.split(os.sep) if part)
+
+    files = {path: parts(path[start:].rpartition(os.sep)[0]) for path in find_media(folder)}
     if not files:
         raise UserError(f"{folder} holds no picture or video: {ADVICE}.")
     return files
+
+
+def _name(path: str) -> str:
+    return as_text(os.path.basename(path))
 
 
 def _places(keys: Iterable[Parts], are_files: bool, flat: bool) -> dict[Parts, Place]:
@@ -104,12 +113,11 @@ def _one_name_or_many(
     key = min(places, key=len)
     if len(places[key].parts) != 1 or places[key].split:
         return places
-    path = os.path.abspath(os.path.join(folder, *key))
-    name = key[-1].casefold()
+    name, outer = key[-1].casefold(), os.path.abspath(os.path.join(folder, *key[:-1]))
     # Unpacking an archive leaves a folder within one of the same name.
-    if name == os.path.basename(os.path.dirname(path)).casefold():
+    if name == _name(outer).casefold():
         return {key: Place(place.parts[1:]) for key, place in places.items()}
-    own = [parts[-1].casefold() for parts in files.values() if parts[:-1] == key]
+    own = [_name(path).casefold() for path, parts in files.items() if parts == key]
     if all(file.startswith(name) or CAMERA_NAME.match(file) for file in own):
         return places
     raise UserError(
@@ -153,7 +161,7 @@ def _pooled(labels: dict[Parts, Labels]) -> tuple[dict[Parts, Labels], list[str]
 def _listing(
     files: dict[str, Parts], labels: dict[str, Labels], kind: str, notes: list[str]
 ) -> Listing:
-    if stray := ["/".join(parts) for path, parts in files.items() if path not in labels]:
+    if stray := ["/".join((*files[path], _name(path))) for path in files if path not in labels]:
         left_out = f"{counted(len(stray), 'file')} left out, as only {kind} count"
         notes = [*notes, f"{left_out}: {listed(stray, 5)}."]
     return Listing(list(labels), list(labels.values()), notes)

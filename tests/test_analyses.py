@@ -9,7 +9,7 @@ from gvae_tf.evaluation.baselines import histogram_code, pixel_code
 from gvae_tf.evaluation.few_shot import Trials
 from gvae_tf.evaluation.health import EffectiveDims, collapse, effective_dims
 from gvae_tf.evaluation.pictures import TRAVERSAL_STDDEVS, moved_by_principal_axis
-from gvae_tf.evaluation.swap_error import swap_error
+from gvae_tf.evaluation.swap_error import swap_baselines, swap_error
 from gvae_tf.evaluation.views import analyse_views, impact_index
 from gvae_tf.models import Codes
 
@@ -42,6 +42,29 @@ def test_swap_error_is_zero_for_a_perfect_model_and_counts_what_is_off():
     off = codes._replace(content=codes.content + 51)
     assert swap_error(coder, WORLD, off) == pytest.approx(0.2**2 / 2)
     assert swap_error(coder, GroupedImages(WORLD.images, CLASSES), codes) is None
+
+
+def test_a_transformation_that_carries_the_class_gains_nothing():
+    class Cheat:
+        def decode(self, content, transformation):
+            return transformation.reshape(-1, 1, 2, 1)
+
+    pair = WORLD.subset(CLASSES < 2)
+    codes = Codes(pair.images[:, 0, 0], pair.images.reshape(-1, 2), None, None)
+    assert swap_error(Cheat(), pair, codes) == pytest.approx((20 / 255) ** 2 / 2)
+    assert swap_error(Cheat(), WORLD.subset(CLASSES < 1), codes) is None
+
+
+def test_swap_baselines_and_padding():
+    pair = WORLD.subset(CLASSES < 2)
+    errors = swap_baselines(pair, training=pair)
+    assert errors["transformation_picture"] == pytest.approx((20 / 255) ** 2 / 2)
+    assert errors["mean_of_pose"] == pytest.approx((10 / 255) ** 2 / 2)
+    # Twice the variance of four views that lie 20 apart.
+    assert errors["content_picture"] == pytest.approx(2 * 500 / 255**2 / 2, rel=0.05)
+    images = np.pad(pair.images, [(0, 0), (2, 3), (1, 1), (0, 0)], constant_values=128)
+    padded = GroupedImages(images, pair.class_ids, poses=pair.poses)
+    assert swap_baselines(padded, training=padded) == pytest.approx(errors)
 
 
 def test_a_swap_has_the_columns_content_and_the_rows_transformation():

@@ -40,6 +40,14 @@ def test_agrees_with_a_plain_nearest_neighbour_by_cosine():
         )
 
 
+def test_by_class_a_huge_class_counts_as_one():
+    class_ids = np.repeat(np.arange(4), [3, 3, 3, 301])
+    # The huge class is taken for the first, whose gallery image comes earlier.
+    (trials,) = few_shot(np.eye(3)[class_ids % 3], class_ids, shots=[1]).values()
+    assert trials.score.mean == pytest.approx(100 * 6 / 306)
+    assert trials.score_by_class.mean == pytest.approx(75)
+
+
 def test_all_codes_meet_the_same_galleries():
     first, second = (few_shot(np.random.default_rng(n).random((600, n)), CLASSES) for n in (2, 3))
     np.testing.assert_array_equal(first[5].gallery, second[5].gallery)

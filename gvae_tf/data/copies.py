@@ -20,8 +20,9 @@ TOLERANCE, FULL_SIDE = 0.04, 64
 # In grey levels, for pictures of one colour.
 LEAST_TOLERANCE = 0.1
 VALUES_AT_ONCE = 2**21
-_LUMA = np.float32([0.299, 0.587, 0.114])
-_COLOURS = np.stack([_LUMA, [1, 0, 0] - _LUMA, [0, 0, 1] - _LUMA], dtype=np.float32)
+_LUMA = np.array([0.299, 0.587, 0.114])
+# The luma, and red and blue less the luma.
+_COLOURS = np.stack([_LUMA, *(np.eye(3)[::2] - _LUMA)], dtype=np.float32)
 
 
 def sketch(images: Images) -> Sketches:

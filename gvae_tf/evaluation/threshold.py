@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,13 @@ SAME_PICTURE = 1 - 1e-5
 # Real strangers come nearer to a trained class than other trained classes do: about this share of
 # the way to its own pictures.
 TRAINED_SHORTFALL = 0.75
+
+
+class Threshold(NamedTuple):
+    """`stand_ins` is the number of subjects that stood in for strangers."""
+
+    score: float
+    stand_ins: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,7 +61,7 @@ class ReferenceCodes:
 
     def threshold(
         self, known: NDArray[Any], names: Sequence[str], trained: NDArray[np.bool_] | None
-    ) -> float:
+    ) -> Threshold:
         """Lets `FALSE_ACCEPTS` of strangers through a gallery of `known` codes with their `names`.
 
         Subjects that the model never trained on stand in for the strangers: these classes, and
@@ -66,9 +73,10 @@ class ReferenceCodes:
         labels, name_ids = np.unique(names, return_inverse=True)
         gallery, unit = directions(known), directions(self.content)
         own_names = self._own_names(unit, gallery, labels, name_ids)
-        new = np.flatnonzero(~trained) if trained is not None else np.zeros(0, int)
-        # A subject that is among these classes too counts once.
-        new = _spread_over_names(new[~own_names.any(axis=0)[name_ids[new]]], name_ids)
+        # A subject that is among these classes too stands in once.
+        is_class = np.isin(name_ids, np.nonzero(own_names)[1])
+        new = np.flatnonzero(False if trained is None else ~trained & ~is_class)
+        new = _spread_over_names(new, name_ids)
 
         scores = np.concatenate(
             [
@@ -76,13 +84,13 @@ class ReferenceCodes:
                 _best(gallery[new], gallery, lambda rows: name_ids[new[rows], None] == name_ids),
             ]
         )
-        subjects = np.concatenate([self.class_ids, -1 - name_ids[new]])
-        bound = _upper_bound(scores[np.isfinite(scores)], subjects[np.isfinite(scores)])
-        if self.split != "train":
-            return bound
-        is_trained = own_names.any(axis=0)[name_ids] | (False if trained is None else trained)
-        shortfall = self._usual_own_score(unit, int(np.median(np.bincount(name_ids)))) - bound
-        return bound + TRAINED_SHORTFALL * float(is_trained.mean()) * max(0.0, shortfall)
+        subjects = np.concatenate([self.class_ids, -1 - name_ids[new]])[np.isfinite(scores)]
+        bound = _upper_bound(scores[np.isfinite(scores)], subjects)
+        if self.split == "train":
+            share = np.mean(is_class if trained is None else is_class | trained)
+            usual = self._usual_own_score(unit, int(np.median(np.bincount(name_ids))))
+            bound += TRAINED_SHORTFALL * float(share) * max(0.0, usual - bound)
+        return Threshold(bound, len(np.unique(subjects)))
 
     def _own_names(
         self,
@@ -127,9 +135,10 @@ def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any]) -> float:
     adds to the normal one for so few subjects. Cosines are taken by their artanh, as correlations
     are.
     """
-    _, subjects, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
-    if (count := len(sizes)) < 2:
-        raise UserError("The run has too few classes to fit a threshold: give a --threshold.")
+    ids, subjects, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
+    # The gallery's own subjects, below 0, are each other's best matches: two tell as much as one.
+    if (count := np.where(ids < 0, 0.5, 1).sum()) < 2:
+        return SAME_PICTURE
     values = np.arctanh(scores.astype(np.float64).clip(-SAME_PICTURE, SAME_PICTURE))
     weights, level = 1 / sizes[subjects], 1 - FALSE_ACCEPTS
     quantile = np.quantile(values, level, weights=weights, method="inverted_cdf")

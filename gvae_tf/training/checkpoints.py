@@ -1,6 +1,5 @@
 """Saves and restores all that a run needs to go on as if it had never stopped."""
 
-import contextlib
 import re
 from pathlib import Path
 
@@ -15,15 +14,8 @@ from gvae_tf.training.history import History
 KEPT = 2
 _HISTORY = pydantic.TypeAdapter(History)
 _FILE_NAME = re.compile(r"ckpt-(\d+)\.(index|data-\d+-of-\d+)")
-_DAMAGE = (
-    tf.errors.DataLossError,
-    tf.errors.InvalidArgumentError,
-    tf.errors.NotFoundError,
-    tf.errors.OutOfRangeError,
-    AssertionError,
-    RuntimeError,
-    ValueError,
-)
+# TensorFlow's reader has no one error for a damaged file.
+_DAMAGE = (tf.errors.OpError, AssertionError, LookupError, RuntimeError, ValueError)
 
 
 class Checkpoints:
@@ -73,10 +65,14 @@ class Checkpoints:
         """Loads the latest checkpoint that is intact; None if there is no file of any."""
         steps = saved_steps(self._folder)
         for step in steps:
-            with contextlib.suppress(*_DAMAGE):
+            try:
                 status = self._checkpoint.read(self._prefix(step))
                 status.expect_partial().assert_existing_objects_matched()
                 return _HISTORY.validate_json(self._history.numpy())
+            except tf.errors.ResourceExhaustedError:
+                raise
+            except _DAMAGE:
+                continue
         if steps:
             raise UserError(
                 f"Every checkpoint in {self._folder} is damaged: put back a copy of that folder, "

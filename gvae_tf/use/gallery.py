@@ -28,7 +28,7 @@ class Gallery:
     """Attributes:
     names: one for each row of `known`.
     fitted_on: the split whose classes set the threshold; None if it was given.
-    notes: on files that were passed over.
+    notes: on files that were passed over, and on a threshold that has little to go by.
     """
 
     known: Embedding

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gvae_tf.data.dataset import OWN_SOURCE
 from gvae_tf.data.own.from_files import list_gallery
-from gvae_tf.data.own.names import group_names
+from gvae_tf.data.own.names import counted, group_names
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation import pictures
 from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
@@ -27,6 +27,7 @@ from gvae_tf.use.inputs import Inputs
 from gvae_tf.workflows.usable import usable_model
 
 MOST_DRAWN_BYTES = 2**29
+FEW_STAND_INS = 8
 
 
 class TrainedModel:
@@ -98,8 +99,13 @@ class TrainedModel:
         if threshold is not None:
             return Gallery(known, names, threshold, None, notes)
         reference = ReferenceCodes.load(self._run.reference_codes, self.name)
-        threshold = reference.threshold(known.content, names, self._trained_on(names))
-        return Gallery(known, names, threshold, reference.split, notes)
+        fitted = reference.threshold(known.content, names, self._trained_on(names))
+        if fitted.stand_ins < FEW_STAND_INS:
+            notes.append(
+                f"With only {counted(fitted.stand_ins, 'subject')} to stand in for strangers, the "
+                "threshold is strict. If there are no strangers, --threshold=-1 names all."
+            )
+        return Gallery(known, names, fitted.score, reference.split, notes)
 
     def _trained_on(self, names: list[str]) -> NDArray[np.bool_] | None:
         if (seen := Seen.load(self._run.seen)) is None or not seen.complete:

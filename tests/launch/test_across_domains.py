@@ -67,8 +67,8 @@ def test_a_stopped_nested_run_resumes_to_the_unbroken_runs_state(faces_run, tmp_
 def test_shrunk_outer_means_are_a_collapse(files, tmp_path, capsys):
     shrinking = ("--outer_weight=0", "--nested_weight=1", "--steps=400", "--learning_rate=0.01")
     arguments = ("--flagfile=rotated_mnist.flags", f"--data_dir={files}", f"--run_dir={tmp_path}")
-    assert command("launch.train", *arguments, *shrinking, "--nested_training=joint") == 0
-    output = capsys.readouterr().out
+    assert command("launch.train", *arguments, *shrinking, "--nested_training=joint") == 1
+    output = "".join(capsys.readouterr())
     assert "The run collapsed: the outer means have shrunk" in output
     assert "--nested_training=detached" in output
     assert "F1" not in output

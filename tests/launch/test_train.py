@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from gvae_tf import GVAE, data
 from gvae_tf.errors import UserError
 from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.use import TrainedModel
 from tests.launch.commands import SHORT_RUN, at_step, checkpoint_values, command, last_error, train
 
 
@@ -73,13 +74,15 @@ def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, monkeypa
     assert not (tmp_path / "metrics.json").exists()
 
 
-def test_a_full_disk_is_named(tmp_path, monkeypatch, capsys):
+def test_a_full_disk_is_named_and_leaves_no_model_to_use(tmp_path, monkeypatch, capsys):
     def fill():
         raise tf.errors.ResourceExhaustedError(None, None, "ckpt-10; No space left on device")
 
     at_step(monkeypatch, 0, fill)
     assert train(tmp_path) == 1
     assert "The disk is full" in last_error(capsys)
+    with pytest.raises(UserError, match="only untrained weights"):
+        TrainedModel(tmp_path)
 
 
 def test_a_finished_run_stays_until_its_budget_grows(run_copy, capsys):
@@ -104,13 +107,20 @@ def test_init_from_starts_at_the_other_runs_weights(finished, tmp_path, capsys):
     np.testing.assert_allclose(end.get_weights()[0], start.get_weights()[0], atol=1e-3)
 
 
-def test_a_collapsed_run_shows_no_scores(tmp_path, capsys):
-    assert train(tmp_path, "--networks=paper", "--steps=1") == 0
-    output, page = capsys.readouterr().out, (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "The run collapsed: no transformation dimension is effective" in output
+def test_a_collapsed_run_shows_no_scores_and_is_neither_published_nor_used(tmp_path, capsys):
+    assert train(tmp_path, "--networks=paper", "--steps=1") == 1
+    output, page = "".join(capsys.readouterr()), (tmp_path / "report.html").read_text("utf-8")
+    assert "error: The run collapsed: no transformation dimension is effective" in output
     assert "This run collapsed" in page
     assert "1-shot" not in output + re.sub(r'"data:.*?"', "", page)
     assert metrics(tmp_path)["collapsed"]
+    for module in ("export.saved_model", "export.litert", "launch.evaluate"):
+        assert command(module, f"--run_dir={tmp_path}", f"--output_dir={tmp_path / 'out'}") == 1
+        assert "collapsed" in last_error(capsys)
+    assert not {"saved_model", "out"} & set(os.listdir(tmp_path))
+    (tmp_path / "metrics.json").unlink()
+    with pytest.raises(UserError, match="collapsed"):
+        TrainedModel(tmp_path)
 
 
 def test_a_run_directory_is_never_mixed(run_copy, tmp_path, capsys):

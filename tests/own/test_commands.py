@@ -14,6 +14,8 @@ from PIL import Image
 from tensorboard.plugins import projector
 
 from gvae_tf import data
+from gvae_tf.errors import UserError
+from gvae_tf.evaluation.few_shot import Score
 from gvae_tf.report.verdict import verdict
 from gvae_tf.results import read_results
 from gvae_tf.training import loop
@@ -68,6 +70,9 @@ def test_the_report_has_the_scores_that_small_groups_allow(run):
     results.few_shot[1] = results.baselines.pixels[1]
     assert "does not beat raw pixels" in verdict(results)
     assert "more --minutes" in verdict(results)
+    assert "The leak term was switched off" in page and "stays near 0" not in page
+    results.few_shot[1], results.baselines.histogram[1] = Score(90, 0), Score(95, 0)
+    assert "does not beat a colour histogram" in verdict(results)
 
 
 def test_embed_agrees_with_training_python_and_the_saved_model(run, photos, tmp_path, capsys):
@@ -110,14 +115,55 @@ def test_identify_names_new_products_and_knows_strangers(run, tmp_path, monkeypa
             save(tmp_path / "known" / f"={product}" / f"{number}.bmp", photograph(product, number))
     identify = "launch.identify", f"--run_dir={run}", "--gallery=known", "--output=answers.csv"
     assert command(*identify, "--input=new") == 0
-    names = [row["name"] for row in rows(tmp_path / "answers.csv")]
-    assert sum(name == f"'={100 + place}" for place, name in enumerate(names[:10])) >= 7
-    assert names[10:].count("unknown") >= 7
+    answers = rows(tmp_path / "answers.csv")
+    assert sum(row["nearest"] == f"'={100 + place}" for place, row in enumerate(answers)) >= 8
+    assert [row["name"] for row in answers[10:]].count("unknown") >= 8
 
     save(tmp_path / "=1+1.png", photograph(119, 0))
     assert command(*identify, "--input==1+1.png", "--threshold=-1") == 0
     (row,) = rows(tmp_path / "answers.csv")
     assert (row["path"], row["name"]) == ("./=1+1.png", row["nearest"])
+
+
+def test_the_threshold_stops_strangers_and_loses_little_more_than_it_must(run):
+    model, shares = TrainedModel(run), []
+    strangers = model.embed([photograph(product, 9) for product in range(1000, 1300)])
+    for products in np.arange(100, 200).reshape(10, 10):
+        known = [photograph(product, number) for product in products for number in range(2)]
+        gallery = model.gallery(known, products.repeat(2))
+        scores = np.array([answer.score for answer in gallery.identify(strangers)])
+        answers = gallery.identify(model.embed([photograph(product, 9) for product in products]))
+        right = [a.score * (a.nearest == str(p)) for a, p in zip(answers, products, strict=True)]
+        limits = gallery.threshold, np.quantile(scores, 0.95)
+        shares.append(
+            [np.mean(scores >= limits[0]), *(np.mean(right >= t) for t in np.array(limits))]
+        )
+    named_strangers, named_rightly, in_hindsight = np.mean(shares, axis=0)
+    assert 0.01 < named_strangers < 0.1
+    assert named_rightly > in_hindsight - 0.15 > 0.3
+
+
+def test_natural_slips_get_one_clear_error(run, photos):
+    model, file = TrainedModel(run), photos / "item4" / "0.png"
+    with pytest.raises(UserError, match="or names: one for each"):
+        model.gallery([file])
+    with pytest.raises(UserError, match="Expected codes"):
+        model.gallery(file, threshold=0).identify(file)
+
+
+@pytest.mark.usefixtures("no_report")
+def test_a_new_folder_is_scored_whole_and_a_trained_one_not_at_all(run, photos, tmp_path, capsys):
+    trained = data.load("folder", "train", photos, image_size=16).class_names[:12]
+    for place, name in enumerate(trained):
+        shutil.copytree(photos / name, tmp_path / "renamed" / f"other{place}")
+        for number in range(3):
+            save(tmp_path / "namesakes" / name / f"{number}.png", photograph(500 + place, number))
+    evaluate = "launch.evaluate", f"--run_dir={run}", f"--output_dir={tmp_path / 'out'}"
+    for folder, vouching in (("renamed", ["--new_subjects"]), ("namesakes", [])):
+        assert command(*evaluate, f"--data_dir={tmp_path / folder}", *vouching) == 1
+        assert "12 groups that the model has met before" in last_error(capsys)
+    assert command(*evaluate, f"--data_dir={tmp_path / 'namesakes'}", "--new_subjects") == 0
+    assert "12 unseen classes of your data" in capsys.readouterr().out
 
 
 def test_swap_draws_matrices_and_animations(run, photos, tmp_path):
@@ -191,6 +237,8 @@ def test_the_best_weights_are_the_ones_that_are_used(photos, tmp_path, monkeypat
         served(image=images)["content"],
     ):
         np.testing.assert_allclose(codes, kept[1], atol=1e-4)
+    card = json.loads((tmp_path / "saved_model/1/assets.extra/model_card.json").read_text())
+    assert card["run"]["step"] == 4
 
 
 @pytest.mark.usefixtures("no_export")
@@ -202,6 +250,12 @@ def test_refit_trains_on_all_groups_and_claims_no_score(photos, tmp_path, capsys
     assert TrainedModel(tmp_path).gallery(photos).fitted_on == "train"
     assert command("launch.evaluate", f"--run_dir={tmp_path}") == 0
     assert read_results(tmp_path / "metrics.json").few_shot == {}
+
+    # An heir has met them all too, and so has one whose forebear keeps no record.
+    (tmp_path / "seen.npz").write_bytes(b"")
+    assert train(photos, tmp_path / "heir", f"--init_from={tmp_path}", "--steps=1") == 0
+    heir = read_results(tmp_path / "heir" / "metrics.json")
+    assert heir.few_shot == {} and "that the model has met before" in " ".join(heir.notes)
 
 
 @pytest.mark.parametrize("columns", ["view", "domain,split"])

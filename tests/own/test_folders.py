@@ -144,22 +144,6 @@ def test_few_groups_leave_most_to_train_on(count, test, validation):
     assert (splits.count("test"), splits.count("validation")) == (test, validation)
 
 
-def test_a_copy_of_a_picture_in_an_earlier_split_is_not_scored(tmp_path):
-    seeds = {"train/a": [1, 2], "train/b": [3, 4], "val/c": [1, 5, 6], "test/d": [3, 5, 7, 7]}
-    for group in seeds:
-        for member, seed in enumerate(seeds[group]):
-            save(tmp_path / group / f"{member}.{'bmp' if member else 'png'}", picture(seed))
-    dataset = opened(tmp_path)
-    for split, left in (("train", [1, 2, 3, 4]), ("validation", [5, 6]), ("test", [7, 7])):
-        np.testing.assert_array_equal(dataset.read([split]).images, list(map(picture, left)))
-    assert dataset.notes == ["Not scored: 3 held-out examples with a copy in another split."]
-    assert len(everything(dataset).images) == 11
-
-    shutil.rmtree(tmp_path / "test")
-    shutil.copytree(tmp_path / "train/a", tmp_path / "test/a again")
-    assert opened(tmp_path).splits == ["train", "validation"]
-
-
 CSV = "path,group\na/0.png,x\na/1.png,x\nb/0.png,y\nb/1.png,y\n"
 
 

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from gvae_tf.data.coded_colours import Coding, as_srgb
 from gvae_tf.data.resize import LARGEST_SIDE
-from gvae_tf.data.video_length import stated_bytes
+from gvae_tf.data.stated_length import stated_bytes
 
 # A playlist under a video's name could name other files or addresses to read.
 CONTAINERS = "avi,mov,matroska,mpeg,mpegts,mpegvideo,asf,flv,ogg,h264,hevc,m4v,gif"
 # Their headers state the time at which the last packet ends. MP4's edit lists may state any.
-TIMED_CONTAINERS = ("avi", "matroska,webm")
+TIMED_CONTAINERS = ("avi", "matroska,webm", "asf")
 LEAST_PLAYED = 0.9
 # Converting colours is slow, so those frames are first scaled down to this.
 CONVERTED_SIDE = 2 * LARGEST_SIDE

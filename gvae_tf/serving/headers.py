@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from gvae_tf.data.coded_colours import BT709, SRGB
+from gvae_tf.data.own.exif import ENTRY_BYTES, LONG, ORIENTATION_TAG, SHORT
 
-ORIENTATION_TAG, ENTRY_BYTES = 0x0112, 12
 START_OF_SCAN, EXIF_START, PROFILE_START = b"\xff\xda", b"\xe1Exif\0\0", b"\xe2ICC_PROFILE\0"
 # Baseline, extended and progressive.
 FRAME_MARKERS = [b"\xc0", b"\xc1", b"\xc2"]
@@ -55,6 +55,9 @@ def png_header(file: tf.Tensor) -> Header:
     )
     is_large = ~is_small | (tf.strings.length(profile) >= MOST_PROFILE_BYTES)
     is_srgb = (coding == "") | (_part(coding, 0, 2) == bytes([BT709, SRGB]))
+    # It may follow the pixels.
+    exif = _after(file, b"eXIf")
+    exif_start = tf.strings.length(file) - tf.strings.length(exif)
     fields = _bytes(file, 16, 10)
     width, height = tf.unstack(_joined(tf.reshape(fields[:8], [2, 4]), False))
     bits = _number(declared, 0, 1)
@@ -66,8 +69,7 @@ def png_header(file: tf.Tensor) -> Header:
         is_animated=frames != "",
         has_alpha=(clear != "") | (fields[9] >= PNG_ALPHA),
         deep_bits=tf.where(fields[8] == 16, bits, 0),
-        # It may follow the pixels.
-        exif=_after(file, b"eXIf"),
+        exif=_part(exif, 0, _number(file, tf.maximum(exif_start - 8, 0), 4)),
         profile=profile,
         has_other_colours=is_large | ((profile == "") & ~is_srgb),
     )
@@ -121,9 +123,9 @@ def orientation(exif: tf.Tensor) -> tf.Tensor:
     table = tf.reshape(table[: tf.size(table) // ENTRY_BYTES * ENTRY_BYTES], [-1, ENTRY_BYTES])
     table = tf.cast(table, tf.int64)
     tags, kinds = _joined(table[:, :2], little), _joined(table[:, 2:4], little)
-    values = tf.where(kinds == 4, _joined(table[:, 8:], little), _joined(table[:, 8:10], little))
+    values = tf.where(kinds == LONG, _joined(table[:, 8:], little), _joined(table[:, 8:10], little))
     is_turn = (tags == ORIENTATION_TAG) & (little | (_part(exif, 0, 2) == "MM"))
-    is_usual = ((kinds == 3) | (kinds == 4)) & (_joined(table[:, 4:8], little) == 1)
+    is_usual = ((kinds == SHORT) | (kinds == LONG)) & (_joined(table[:, 4:8], little) == 1)
     is_usual &= (start == b"II*\0") | (start == b"MM\0*")
     is_odd = tf.reduce_any(is_turn & ~is_usual) | (tf.math.count_nonzero(is_turn) > 1)
     turn = tf.reduce_sum(tf.where(is_turn & (values <= 8), values, 0))

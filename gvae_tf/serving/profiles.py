@@ -74,7 +74,8 @@ def _parsed(profile: tf.Tensor, is_grey: tf.Tensor) -> tuple[tf.Tensor, tf.Tenso
         (size <= length) & (count > 0) & (count <= MOST_TAGS),
         tf.size(tf.unique(names).y) == count,
         names[:, None] != tables,
-        tf.reduce_any(matches, axis=1) & (starts > 0) & (sizes >= 12) & (sizes <= size - starts),
+        word(entries + 4) >= TAGS + 12 * count,
+        tf.reduce_any(matches, axis=1) & (sizes >= 12) & (sizes <= size - starts),
         is_grey | (word(starts[3:]) == _codes("XYZ_")),
         are_curves,
     ]

@@ -120,6 +120,7 @@ def test_the_saved_model_refuses_what_it_would_read_otherwise(decode):
         (encoded(CLEAN.convert("CMYK"), "JPEG"), "CMYK"),
         (encoded(CLEAN, "JPEG", xmp=b'<a tiff:Orientation="6"/>'), "other than EXIF"),
         (encoded(CLEAN, "JPEG")[:30], "damaged"),
+        (encoded(GREY, "JPEG")[:-99] + bytes(999), "Invalid JPEG data"),
         (png(np.zeros((1, 1, 1)), size=(13000, 13000)), "150,000,000 pixels"),
         (png(np.zeros((1, 1, 3)), cICP=b"\x09\x10\0\1"), "colours in an unusual way"),
         (encoded(CLEAN, "PNG", save_all=True, append_images=[picture(1, CLEAN.size)]), "animated"),

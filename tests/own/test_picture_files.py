@@ -237,10 +237,22 @@ def test_srgb_and_broken_metadata_leave_the_pixels_alone(read):
     for chunks in ({"pHYs": b"?"}, {"iCCP": b"name\0\7?"}, {"eXIf": b"?"}, {"zTXt": b"a\0\7?"}):
         assert_shows(read(png(np.uint16(RGB), **chunks)), RGB)
     assert_shows(read(png(np.uint16(RGB), tEXt=b"a\0sound").replace(b"sound", b"wrong")), RGB)
-    # The camera's name is text, and is given as the resolution.
-    tags = exif(6).tobytes().replace(struct.pack(">H", 0x010F), struct.pack(">H", 0x011A), 1)
-    turned = read(encoded(CLEAN.rotate(90, expand=True), "JPEG", exif=tags, quality=95))
-    assert np.abs(turned - np.float32(RGB)).mean() < 2
+    sound, stored = exif(6).tobytes(), CLEAN.rotate(90, expand=True)
+    # The camera's name is given as the resolution, or as longer than the file.
+    for entry in ((0x011A, 2, 9), (0x010F, 2, 9999)):
+        tags = sound.replace(struct.pack(">HHI", 0x010F, 2, 9), struct.pack(">HHI", *entry))
+        assert tags != sound
+        turned = read(encoded(stored, "JPEG", exif=tags, quality=95))
+        assert np.abs(turned - np.float32(RGB)).mean() < 2
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "AVIF", "HEIF"])
+def test_zeros_in_place_of_the_end_are_damage_and_zeros_after_it_are_not(read, kind):
+    noise = Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 64), dtype="u1"))
+    whole = encoded(noise, kind)
+    assert_shows(read(whole + bytes(512)), read(whole))
+    for lost in (50, 200, 1000):
+        assert read(whole[:-lost] + bytes(lost + 512)) is None
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "AVIF", "HEIF"])

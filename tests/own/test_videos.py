@@ -67,7 +67,7 @@ def test_a_video_that_ends_early_is_named(tmp_path, capfd, name, codec, options)
     path = write(tmp_path / name, framed(NOISE), codec, options)
     whole = path.read_bytes()
     files = [whole[: len(whole) * share // 100] for share in (50, 70, 95)]
-    if not name.endswith((".wmv", ".mov")):
+    if not name.endswith(".mov"):
         files.append(files[0].ljust(len(whole), b"\0"))
     capfd.readouterr()
     for file in files:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gvae_tf.data.own import pillow_picture, png_file, tiff_file
+from gvae_tf.data.own.exif import orientation
 from gvae_tf.data.own.names import as_text
 from gvae_tf.data.own.pillow_picture import Frames
 from gvae_tf.data.own.stored_picture import MOST_PIXELS, StoredPicture, TooLarge
@@ -99,7 +100,7 @@ def _reopened(image: Image.Image) -> IO[bytes]:
 
 
 def _held(image: Image.Image) -> tuple[object, ...]:
-    pixels, turn = image.tobytes(), pillow_picture.orientation(image)
+    pixels, turn = image.tobytes(), orientation(image)
     return pixels, turn, image.size, image.mode, image.getpalette(), image.info.get("icc_profile")
 
 

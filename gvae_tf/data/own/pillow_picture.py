@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -9,17 +10,21 @@ from typing import IO
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image
+from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
 from gvae_tf.data.coded_colours import Coding
+from gvae_tf.data.own.exif import orientation
 from gvae_tf.data.own.stored_picture import StoredPicture, check_size
 from gvae_tf.data.pixel_values import depth
+from gvae_tf.data.stated_length import mp4_bytes
 
 # Pillow's other formats include some that run outside programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "PPM", "GIF", "AVIF", "HEIF")
 # The further images of a phone's JPEG or HEIC are depth maps, gain maps and previews.
 ANIMATIONS = ("PNG", "WEBP", "GIF", "AVIF")
 AVIF_CODING = re.compile(rb"colrnclx\0(.)\0(.)", re.DOTALL)
+ZEROS, JPEG_END = bytes(32), b"\xff\xd9"
 GREY_FORM = {b"P6": b"P5", b"P3": b"P2"}
 
 Frames = Iterator[tuple[int | None, StoredPicture]]
@@ -39,6 +44,8 @@ def opened(file: IO[bytes]) -> Image.Image:
 def frames(file: IO[bytes], step: int) -> Frames:
     """The number is None unless the file is an animation."""
     image = opened(file)
+    if _ends_in_zeros(image, file):
+        raise OSError("The end is missing")
     if image.format == "PPM":
         yield None, _netpbm(image, file)
         return
@@ -84,11 +91,22 @@ def stored(image: Image.Image, coding: Coding | None = None) -> StoredPicture:
     )
 
 
-def orientation(image: Image.Image) -> int:
-    try:
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except Exception:  # Broken EXIF raises errors of many kinds.
-        return 1
+def _ends_in_zeros(image: Image.Image, file: IO[bytes]) -> bool:
+    """As a download that stopped does. These decoders would draw the zeros without a word."""
+    if image.format not in ("JPEG", "MPO", "AVIF", "HEIF"):
+        return False
+    file.seek(max(0, file.seek(0, os.SEEK_END) - len(ZEROS)))
+    if file.read() != ZEROS:
+        return False
+    file.seek(0)
+    data = file.read()
+    if isinstance(image, JpegImageFile):
+        # A thumbnail in the metadata has an end mark of its own.
+        return JPEG_END not in data[sum(4 + len(segment) for _, segment in image.applist) :]
+    # Padding may follow the pixels' box, and metadata may end it.
+    blocks = (image.info.get(name) or b"" for name in ("exif", "xmp"))
+    is_metadata = any(block.endswith(ZEROS) for block in blocks)
+    return data[: mp4_bytes(file)].endswith(ZEROS) and not is_metadata
 
 
 def _avif_coding(file: IO[bytes]) -> Coding | None:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 MATROSKA, SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 ASF = bytes.fromhex("3026b275")
@@ -20,7 +20,7 @@ def stated_bytes(path: str | Path) -> int | None:
             return _matroska(start)
         if start.startswith(ASF):
             return _asf(start)
-        return _avi(file) if start.startswith(b"RIFF") else _mp4(file)
+        return _avi(file) if start.startswith(b"RIFF") else mp4_bytes(file)
 
 
 def _matroska(start: bytes) -> int | None:
@@ -40,7 +40,7 @@ def _asf(start: bytes) -> int | None:
     return None if is_broadcast else int.from_bytes(properties[24:32], "little")
 
 
-def _avi(file: BinaryIO) -> int | None:
+def _avi(file: IO[bytes]) -> int | None:
     """A large file is several RIFF chunks."""
     end = 0
     while (header := _header(file, end + end % 2)).startswith(b"RIFF"):
@@ -50,8 +50,8 @@ def _avi(file: BinaryIO) -> int | None:
     return end
 
 
-def _mp4(file: BinaryIO) -> int | None:
-    """Only the video's own boxes count, since phones append other data."""
+def mp4_bytes(file: IO[bytes]) -> int | None:
+    """Also of HEIC and AVIF. Only the media's own boxes count, since phones append other data."""
     at, end = 0, None
     while (header := _header(file, at))[4:8].isalnum():
         size = int.from_bytes(header[:4])
@@ -63,6 +63,6 @@ def _mp4(file: BinaryIO) -> int | None:
     return end
 
 
-def _header(file: BinaryIO, at: int) -> bytes:
-    file.seek(min(at, os.fstat(file.fileno()).st_size))
+def _header(file: IO[bytes], at: int) -> bytes:
+    file.seek(min(at, file.seek(0, os.SEEK_END)))
     return file.read(16)

@@ -1,14 +1,22 @@
 """What `encoder_bytes` makes of a file, against what `launch.embed` does."""
 
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tensorflow as tf
 from PIL import Image, ImageOps
 
 from gvae_tf.serving.picture_bytes import decode_pictures
+from gvae_tf.serving.sample_requests import sample_request
 from gvae_tf.use.inputs import Inputs
 from tests.own import colours
 from tests.own.files import encoded, exif, picture, png, save, with_alpha
+from tests.serving import c_loader
+from tests.serving.test_saved_model import OLD_RUNTIMES
 
 CLEAN = picture(size=(96, 64))
 GREY = CLEAN.convert("L")
@@ -131,3 +139,15 @@ def test_the_saved_model_refuses_what_it_would_read_otherwise(decode):
     ):
         with pytest.raises(tf.errors.InvalidArgumentError, match=message):
             decode([file])
+
+
+@pytest.mark.parametrize("runtime", OLD_RUNTIMES)
+def test_an_old_runtime_applies_profiles_and_depths(decode, tmp_path, runtime):
+    files = sample_request([tf.TensorSpec((None,), tf.string, "f")], rows=3)["f"].tolist()
+    tf.saved_model.save(tf.Module(), str(tmp_path / "model"), decode.get_concrete_function())
+    feeds = {"serving_default_f:0": (c_loader.STRING, (3,), files)}
+    (jobs := tmp_path / "jobs").write_bytes(pickle.dumps([(feeds, ["StatefulPartitionedCall:0"])]))
+    arguments = c_loader.__file__, Path(runtime, "libtensorflow_cc.so.2"), tmp_path / "model", jobs
+    subprocess.run([sys.executable, "-I", "-S", *arguments], check=True)
+    [[(_, shape, data)]] = pickle.loads(jobs.read_bytes())
+    assert_as_embedded(lambda _: np.frombuffer(data, np.uint8).reshape(shape), tmp_path, files, 1)

@@ -78,7 +78,14 @@ def test_a_video_that_ends_early_is_named(tmp_path, capfd, name, codec, options)
 
 
 @pytest.mark.parametrize(
-    ("name", "codec", "options"), [*CONTAINERS, ("a.mkv", "mpeg4", {"live": "1"})]
+    ("name", "codec", "options"),
+    [
+        *CONTAINERS,
+        ("a.mkv", "mpeg4", {"live": "1"}),
+        ("a.avi", "libx264", {}),
+        ("a.mts", "libx264", {}),
+        ("a.mpg", "mpeg2video", {}),
+    ],
 )
 def test_a_sound_video_is_not(tmp_path, name, codec, options):
     uneven = [0, 1, 2, 9, 10, 40]

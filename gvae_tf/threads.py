@@ -22,9 +22,13 @@ def cores() -> int:
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`. It runs only a few items ahead, so memory does not grow with their number."""
     threads = min(cores(), MOST_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         tasks = (pool.submit(function, item) for item in items)
         running = collections.deque(itertools.islice(tasks, threads))
         while running:
             running.extend(itertools.islice(tasks, 1))
             yield running.popleft().result()
+    finally:
+        # An abandoned generator may be collected in any thread, where waiting could deadlock.
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -8,8 +8,15 @@ from gvae_tf.errors import UserError
 from gvae_tf.models import MODELS
 
 DEVICE_OPTIONS = ("replicas", "compiler", "precision", "steps_a_call")
-# What may differ when a run is continued. The data is held by its fingerprint, not by its place.
-FREE_TO_CHANGE = ("steps", "minutes", "checkpoint_steps", "data_dir", *DEVICE_OPTIONS)
+# What may differ when a run is continued. The data is held by its fingerprint, however it is found.
+FREE_TO_CHANGE = (
+    "steps",
+    "minutes",
+    "checkpoint_steps",
+    "data_dir",
+    "group_depth",
+    *DEVICE_OPTIONS,
+)
 
 
 @dataclasses.dataclass(frozen=True)

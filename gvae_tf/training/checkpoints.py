@@ -1,6 +1,8 @@
 """Saves and restores all that a run needs to go on as if it had never stopped."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import keras
@@ -14,8 +16,6 @@ from gvae_tf.training.history import History
 KEPT = 2
 _HISTORY = pydantic.TypeAdapter(History)
 _FILE_NAME = re.compile(r"ckpt-(\d+)\.(index|data-\d+-of-\d+)")
-# TensorFlow's reader has no one error for a damaged file.
-_DAMAGE = (tf.errors.OpError, AssertionError, LookupError, RuntimeError, ValueError)
 
 
 class Checkpoints:
@@ -55,24 +55,18 @@ class Checkpoints:
         self._checkpoint.write(self._prefix(history.step))
         for path in files_of(self._folder, history.step):
             flush(path)
-        # For TensorFlow's own tools. Nothing here depends on it.
-        write_text(self._folder / "checkpoint", f'model_checkpoint_path: "ckpt-{history.step}"\n')
+        self._point_to(history.step)
         for step in saved_steps(self._folder)[KEPT:]:
-            for path in files_of(self._folder, step):
-                path.unlink()
+            self._delete(step)
 
     def restore(self) -> History | None:
         """Loads the latest checkpoint that is intact; None if there is no file of any."""
         steps = saved_steps(self._folder)
         for step in steps:
-            try:
+            with _unless_damaged():
                 status = self._checkpoint.read(self._prefix(step))
                 status.expect_partial().assert_existing_objects_matched()
                 return _HISTORY.validate_json(self._history.numpy())
-            except tf.errors.ResourceExhaustedError:
-                raise
-            except _DAMAGE:
-                continue
         if steps:
             raise UserError(
                 f"Every checkpoint in {self._folder} is damaged: put back a copy of that folder, "
@@ -80,8 +74,41 @@ class Checkpoints:
             )
         return None
 
+    def mend(self, restored: int) -> None:
+        """Leaves no broken file behind the intact checkpoint of the step `restored`."""
+        self._point_to(restored)
+        for step in saved_steps(self._folder):
+            if step < restored and not self._is_intact(step):
+                self._delete(step)
+
+    def _is_intact(self, step: int) -> bool:
+        with _unless_damaged():
+            reader = tf.train.load_checkpoint(self._prefix(step))
+            # Reading a tensor checks its checksum.
+            return bool(list(map(reader.get_tensor, reader.get_variable_to_shape_map())))
+        return False
+
+    def _point_to(self, step: int) -> None:
+        """For TensorFlow's own tools. Nothing here depends on that file."""
+        write_text(self._folder / "checkpoint", f'model_checkpoint_path: "ckpt-{step}"\n')
+
+    def _delete(self, step: int) -> None:
+        for path in files_of(self._folder, step):
+            path.unlink()
+
     def _prefix(self, step: int) -> str:
         return str(plain(self._folder) / f"ckpt-{step}")
+
+
+@contextlib.contextmanager
+def _unless_damaged() -> Iterator[None]:
+    """TensorFlow's reader has no one error for a damaged file."""
+    try:
+        yield
+    except tf.errors.ResourceExhaustedError:
+        raise
+    except (tf.errors.OpError, AssertionError, LookupError, RuntimeError, ValueError):
+        pass
 
 
 def saved_steps(folder: Path) -> list[int]:

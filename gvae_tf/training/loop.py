@@ -43,6 +43,7 @@ class TrainingLoop:
         self._saved = History(self.history.step, self.history.seconds)
         if restored is None:
             self._checkpoints.save(self.history)
+        self._checkpoints.mend(self.history.step)
 
     @property
     def finished(self) -> bool:

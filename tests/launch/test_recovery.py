@@ -33,12 +33,14 @@ def test_what_follows_from_the_weights_is_made_again_at_any_path(finished, tmp_p
     run = RunDirectory(shutil.copytree(finished, tmp_path / AWKWARD / "run"))
     for path in (run.checkpoints / "checkpoint", run.keras_model, run.flags, run.seen, run.report):
         cut(path)
+    garble(next(run.checkpoints.glob("ckpt-20.data-*")))
     garble(next((run.saved_model / "1" / "variables").glob("*.data-*")))
     assert train(run.path) == 0
     output = capsys.readouterr().out
     assert "is finished" not in output and "Training" not in output
     assert keras.models.load_model(run.keras_model).digest == TrainedModel(finished).name
-    for name in ("flags.txt", "metrics.json", "saved_model/1/variables"):
+    assert not list(run.checkpoints.glob("ckpt-20.*"))
+    for name in ("flags.txt", "metrics.json", "checkpoints/checkpoint", "saved_model/1/variables"):
         assert checksum(run.path / name) == checksum(finished / name), name
     assert (
         np.load(run.seen)["names_0"].tolist() == np.load(finished / "seen.npz")["names_0"].tolist()

@@ -14,6 +14,7 @@ import tensorflow_datasets as tfds
 from gvae_tf import data
 from gvae_tf.results import read_results
 from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.training.seen import Seen
 from gvae_tf.use import TrainedModel
 from tests.launch.commands import command
 
@@ -66,6 +67,7 @@ def test_the_run_goes_on_with_the_batches_that_it_would_have_had(golden, capsys)
     assert command(*repeat, f"--steps={steps + 1}") == 0
     assert f"from step {steps}" in capsys.readouterr().out
     assert read_results(run.metrics).steps == steps + 1
+    assert list(Seen.load(run.seen).met) == [("trained", "drawn_sprites")]
     batches = data.group_batches(
         data.load("drawn_sprites", "train"), batch_size=2, first_step=steps
     )

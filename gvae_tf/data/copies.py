@@ -10,6 +10,7 @@ from gvae_tf.data.grouped_images import Images
 from gvae_tf.data.padding import picture_lines
 from gvae_tf.threads import in_threads
 
+# Runs store these, so a change to them needs a migration.
 Sketches = NDArray[np.float16]
 
 # The lowest frequencies to a side, which encoding and resizing leave nearly as they were.
@@ -19,7 +20,7 @@ LUMA_WAVES, CHROMA_WAVES = 8, 3
 TOLERANCE, FULL_SIDE = 0.04, 64
 # In grey levels, for pictures of one colour.
 LEAST_TOLERANCE = 0.1
-VALUES_AT_ONCE = 2**21
+VALUES_AT_ONCE, ROWS_AT_ONCE = 2**21, 512
 _LUMA = np.array([0.299, 0.587, 0.114])
 # The luma, and red and blue less the luma.
 _COLOURS = np.stack([_LUMA, *(np.eye(3)[::2] - _LUMA)], dtype=np.float32)
@@ -34,10 +35,16 @@ def sketch(images: Images) -> Sketches:
 
 
 def has_copy_in(sketches: Sketches, others: Sketches) -> NDArray[np.bool_]:
-    found, step = np.zeros(len(sketches), bool), max(1, VALUES_AT_ONCE // len(sketches))
-    rows = _as_rows(sketches)
-    for start in range(0, len(others), step):
-        found |= _alike(rows, others[start : start + step]).any(axis=1)
+    """Only pictures of about the same brightness are compared, which is a sketch's second value."""
+    found, by_brightness = np.zeros(len(sketches), bool), np.argsort(sketches[:, 1])
+    order = np.argsort(others[:, 1])
+    brightness = others[order, 1].astype(np.float64)
+    for block in np.split(by_brightness, range(ROWS_AT_ONCE, len(sketches), ROWS_AT_ONCE)):
+        reach, own = sketches[block, :2].T.astype(np.float64)
+        near = order[slice(*np.searchsorted(brightness, [min(own - reach), max(own + reach)]))]
+        rows, step = _as_rows(sketches[block]), max(1, VALUES_AT_ONCE // ROWS_AT_ONCE)
+        for start in range(0, len(near), step):
+            found[block] |= _alike(rows, others[near[start : start + step]]).any(axis=1)
     return found
 
 

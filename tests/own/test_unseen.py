@@ -1,6 +1,7 @@
 """What counts as new to a model."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,7 +82,8 @@ def test_dark_pictures_are_no_copies_of_each_other():
 
 def test_blocks_change_nothing(monkeypatch):
     vectors = np.float32([[0, 1], [2, 1], [-0.0, 1], [2, 1.0001], [2, 1], [5, 5]])
-    monkeypatch.setattr(copies, "VALUES_AT_ONCE", 12)
+    monkeypatch.setattr(copies, "VALUES_AT_ONCE", 4)
+    monkeypatch.setattr(copies, "ROWS_AT_ONCE", 2)
     rows = copies.sketch(vectors)
     assert copies.is_first_copy(rows).tolist() == [True, True, False, True, False, True]
     assert copies.has_copy_in(rows, rows[3:]).tolist() == [False, True, False, True, True, True]
@@ -123,6 +125,13 @@ def test_what_earlier_weights_met_stays_seen_through_a_file(tmp_path):
     assert unknown.split == "train" and "is unknown" in unknown.notes[-1]
     with pytest.raises(UserError, match="--new_subjects"):
         other_material(opened, "all", unknown.seen)
+
+
+def test_the_record_of_an_earlier_release_still_knows_its_groups_and_pictures():
+    seen = Seen.load(Path(__file__).parents[1] / "goldens" / "0.6.0-seen.npz")
+    pictures = sketches(*(photo(ord(name), 1) for name in "ace"), side=32)
+    assert seen.complete and seen.has_pictures(pictures).tolist() == [True, True, False]
+    assert seen.in_training().has_names(list("ace"), "own", []).tolist() == [True, False, False]
 
 
 def test_a_name_is_known_at_any_depth_unless_the_data_has_both():

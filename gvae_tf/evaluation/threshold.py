@@ -24,6 +24,8 @@ SAME_PICTURE = 1 - 1e-5
 # Real strangers come nearer to a trained class than other trained classes do: about this share of
 # the way to its own pictures.
 TRAINED_SHORTFALL = 0.75
+# Trained classes are poor stand-ins, so all together count as no more subjects than this.
+TRAINED_WORTH = 10
 
 
 class Threshold(NamedTuple):
@@ -85,7 +87,8 @@ class ReferenceCodes:
             ]
         )
         subjects = np.concatenate([self.class_ids, -1 - name_ids[new]])[np.isfinite(scores)]
-        bound = _upper_bound(scores[np.isfinite(scores)], subjects)
+        worth = min(1, TRAINED_WORTH / len(own_names)) if self.split == "train" else 1
+        bound = _upper_bound(scores[np.isfinite(scores)], subjects, worth)
         if self.split == "train":
             share = np.mean(is_class if trained is None else is_class | trained)
             usual = self._usual_own_score(unit, int(np.median(np.bincount(name_ids))))
@@ -110,11 +113,12 @@ class ReferenceCodes:
             pictures, places = np.nonzero(unit[rows] @ gallery.T > SAME_PICTURE)
             same[self.class_ids[rows][pictures], name_ids[places]] = True
         if self.split == "train":
-            # Training has set these classes apart, so only a class's own name comes much nearer.
+            # Training has drawn each class together: a name as near as its own pictures is it.
             centres = _centres(unit, self.class_ids)
-            nearest = (centres @ centres.T - 2 * np.eye(len(centres))).max(axis=1, keepdims=True)
+            own = np.bincount(self.class_ids, np.vecdot(unit, centres[self.class_ids]))
             likeness = centres @ _centres(gallery, name_ids).T
-            same |= (likeness == likeness.max(axis=1, keepdims=True)) & (2 * likeness > 1 + nearest)
+            is_nearest = likeness == likeness.max(axis=1, keepdims=True)
+            same |= is_nearest & (likeness > (own / np.bincount(self.class_ids))[:, None])
         return same
 
     def _usual_own_score(self, unit: NDArray[Any], shots: int) -> float:
@@ -128,19 +132,19 @@ class ReferenceCodes:
         return float(np.median((unit[drawn] @ unit.T).max(axis=1)[is_probe]))
 
 
-def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any]) -> float:
+def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any], worth: float) -> float:
     """The score that `FALSE_ACCEPTS` of a new subject's pictures exceed.
 
-    It is their quantile, with every subject counted alike, plus what Student's prediction interval
-    adds to the normal one for so few subjects. Cosines are taken by their artanh, as correlations
-    are.
+    It is their quantile, with a gallery's subject counted as 1 and a class as `worth`, plus what
+    Student's prediction interval adds to the normal one for so few subjects. Cosines are taken by
+    their artanh, as correlations are.
     """
     ids, subjects, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
     # The gallery's own subjects, below 0, are each other's best matches: two tell as much as one.
     if (count := np.where(ids < 0, 0.5, 1).sum()) < 2:
         return SAME_PICTURE
     values = np.arctanh(scores.astype(np.float64).clip(-SAME_PICTURE, SAME_PICTURE))
-    weights, level = 1 / sizes[subjects], 1 - FALSE_ACCEPTS
+    weights, level = (np.where(ids < 0, 1, worth) / sizes)[subjects], 1 - FALSE_ACCEPTS
     quantile = np.quantile(values, level, weights=weights, method="inverted_cdf")
     spread = np.cov(values, aweights=weights, ddof=0) ** 0.5
     student = special.stdtrit(count - 1, level) * ((count + 1) / (count - 1)) ** 0.5

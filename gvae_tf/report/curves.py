@@ -29,8 +29,8 @@ def computed_terms(history: History) -> list[str]:
     return [term for term in TERMS if any(point.terms.get(term) for point in history.points)]
 
 
-def training_curves(history: History) -> Figure:
-    points, terms = history.points, computed_terms(history)
+def training_curves(history: History, terms: list[str]) -> Figure:
+    points = history.points
     rows = math.ceil((len(terms) + 1 + bool(history.validations)) / 2)
     figure = Figure(figsize=(10, 2.6 * rows), layout="constrained")
     steps = [point.step for point in points]

@@ -2,6 +2,10 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gvae_tf.evaluation.domains import CodeMap
 from gvae_tf.evaluation.pictures import MIXES, TRAVERSAL_STDDEVS, Pictures
@@ -26,8 +30,13 @@ def run_page(
     code_map: CodeMap | None,
     history: History,
     settings: Settings,
-    own_data: bool,
+    trained_sizes: NDArray[Any] | None,
 ) -> str:
+    """`trained_sizes` are those of the training classes, or None if this is other data."""
+    terms = computed_terms(history)
+    # On a few large classes the term stays near 0, whatever leaks of the others.
+    if trained_sizes is not None and np.median(trained_sizes) < SMALLEST_LEAK_CLASS:
+        terms = [term for term in terms if term != "leak"]
     return render(
         "run.html",
         results=results,
@@ -36,14 +45,14 @@ def run_page(
         verdict=verdict(results),
         swap_verdict=swap_verdict(results),
         scored_classes=scored_classes(results),
-        own_data=own_data,
+        own_data=trained_sizes is not None,
         code_map=code_map and results.domains and code_map_figure(code_map, results.domains),
         pictures=pictures and {name: mosaic(grid) for name, grid in vars(pictures).items()},
         mixes=MIXES,
         traversal=TRAVERSAL_STDDEVS,
         views=None if results.collapsed else view_figures([results, *rivals]),
-        curves=training_curves(history),
-        terms=computed_terms(history),
+        curves=training_curves(history, terms),
+        terms=terms,
         smallest_leak_class=SMALLEST_LEAK_CLASS,
         settings=dataclasses.asdict(settings),
     )

@@ -62,7 +62,8 @@ def assess(
         chose_checkpoint=material.chose_checkpoint,
     )
     pictures = _pictures(model, coder, material.training, scored, codes)
-    page = run_page(results, rivals, pictures, code_map, history, settings, material.is_own)
+    sizes = material.training.class_sizes if material.is_own else None
+    page = run_page(results, rivals, pictures, code_map, history, settings, sizes)
     write_text(output.report, page)
     write_results(output.metrics, results)
     if output.manifest.exists():

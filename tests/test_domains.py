@@ -80,9 +80,12 @@ def test_a_left_out_domain_is_probed_together_with_the_others():
 
 
 def test_health_of_the_other_codes():
+    def why(codes, *fewest):
+        return collapse(effective_dims(codes), 5, *fewest)
+
     wide, narrow = np.outer([-1, 1], [1, 0, 0, 0, 0]), np.outer([-1, 1], [0.09] * 5)
     assert effective_dims(NestedCodes(wide, wide, None, None)) == EffectiveDims(1, None, 1)
-    assert collapse(NestedCodes(wide, wide, None, None), 1) is None
-    assert "the outer means have shrunk" in collapse(NestedCodes(wide, narrow, None, None), 1)
-    assert "only 0 of 5" in collapse(SingleCode(narrow, None), 1)
-    assert "only 1 of 5" in collapse(SingleCode(wide, None))
+    assert why(NestedCodes(wide, wide, None, None), 1) is None
+    assert "the outer means have shrunk" in why(NestedCodes(wide, narrow, None, None), 1)
+    assert "only 0 of 5" in why(SingleCode(narrow, None), 1)
+    assert "only 1 of 5" in why(SingleCode(wide, None))

@@ -67,7 +67,8 @@ def test_the_run_goes_on_with_the_batches_that_it_would_have_had(golden, capsys)
     assert command(*repeat, f"--steps={steps + 1}") == 0
     assert f"from step {steps}" in capsys.readouterr().out
     assert read_results(run.metrics).steps == steps + 1
-    assert list(Seen.load(run.seen).met) == [("trained", "drawn_sprites")]
+    trained = data.load("drawn_sprites", "train").class_names.tolist()
+    assert Seen.load(run.seen).met["trained", "drawn_sprites"].names.tolist() == trained
     batches = data.group_batches(
         data.load("drawn_sprites", "train"), batch_size=2, first_step=steps
     )

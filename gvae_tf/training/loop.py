@@ -43,6 +43,8 @@ class TrainingLoop:
         self._saved = History(self.history.step, self.history.seconds)
         if restored is None:
             self._checkpoints.save(self.history)
+
+    def mend_checkpoints(self) -> None:
         self._checkpoints.mend(self.history.step)
 
     @property

@@ -93,7 +93,7 @@ class RunDirectory:
         """What a killed process was writing."""
         for pattern in (
             ".partial-*",
-            "saved_model/.partial-*",
+            "*/.partial-*",
             "checkpoints/*_temp*",
             "checkpoints/*.tmp*",
         ):

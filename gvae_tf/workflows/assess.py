@@ -84,6 +84,8 @@ def _confirmed_collapse(coder: Coder, material: Material) -> str | None:
 def _reference_codes(coder: Coder, material: Material) -> ReferenceCodes:
     reference = material.validation or excerpt(material.scored)
     split = "validation" if material.validation else material.split
+    # In data with domains, every split has the classes of the training.
+    split = "train" if material.dataset.factors else split
     content = coder.encode(reference.images).content
     assert reference.class_names is not None
     return ReferenceCodes(

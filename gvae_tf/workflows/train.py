@@ -57,6 +57,7 @@ def train(
             loop = TrainingLoop(model, settings, device, run.checkpoints)
             if recovery := run.go_back_to(loop.history.step):
                 print(recovery, flush=True)
+            loop.mend_checkpoints()
             material = material_of(run, dataset, training)
             material.seen.save(run.seen)
             if not loop.finished:

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 from PIL import ImageCms
 
-from gvae_tf.data.coded_colours import LEVELS
+from gvae_tf.data.coded_colours import LEVELS, srgb_levels
 from gvae_tf.data.own.colour_profiles import DARKEST_WHITE, GREYS, PROBE, SRGB_TOLERANCE
 from gvae_tf.serving.refusal import refusing
 
@@ -32,9 +32,7 @@ def apply_profile(rgb: tf.Tensor, profile: tf.Tensor, is_grey: tf.Tensor) -> tf.
 
 def _converted(rgb: tf.Tensor, profile: tf.Tensor, is_grey: tf.Tensor) -> tf.Tensor:
     curves, matrix, is_understood = _parsed(profile, is_grey)
-    light = tf.linspace(0.0, 1.0, LEVELS)
-    signal = tf.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-    levels, curves = tf.cast(tf.round(255 * signal), tf.uint8), tf.reshape(curves, [-1])
+    levels, curves = tf.constant(srgb_levels()), tf.reshape(curves, [-1])
 
     def convert(row: tf.Tensor) -> tf.Tensor:
         mixed = tf.gather(curves, tf.cast(row, tf.int32) + 256 * tf.range(3)) @ matrix

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
+from gvae_tf.serving.refusal import only_if
+
 # The axes that may have any size, which all the inputs of a signature share.
 FREE_AXES = ("B", "K")
 
@@ -38,13 +40,6 @@ def checked_by_joining(
     ]
     joined = tf.concat(longer, -1)[:-1]
     return tf.split(joined, [spec.shape[-1] for spec in specs], -1)
-
-
-def only_if(
-    holds: tf.Tensor, message: list[str | tf.Tensor], inputs: Sequence[tf.Tensor]
-) -> list[tf.Tensor]:
-    with tf.control_dependencies([tf.debugging.Assert(holds, message, summarize=8)]):
-        return list(map(tf.identity, inputs))
 
 
 def _of_any_shape(values: tf.Tensor) -> tf.Tensor:

@@ -7,7 +7,8 @@ import tensorflow as tf
 
 from gvae_tf.models import Autoencoder, GroupedVAE, GroupModel
 from gvae_tf.serving.picture_bytes import decode_pictures, encode_pictures
-from gvae_tf.serving.shape_checks import Check, checked, only_if
+from gvae_tf.serving.refusal import only_if
+from gvae_tf.serving.shape_checks import Check, checked
 
 Outputs = dict[str, tf.Tensor]
 

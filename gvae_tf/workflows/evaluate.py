@@ -6,17 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from gvae_tf import data
-from gvae_tf.data.dataset import Dataset
-from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.errors import UserError
 from gvae_tf.models import GroupModel
 from gvae_tf.results import Results, read_results
 from gvae_tf.training.new_model import check_fits
-from gvae_tf.training.run_directory import Manifest, RunDirectory
+from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.settings import Settings
 from gvae_tf.workflows.assess import assess
-from gvae_tf.workflows.material import Material, other_material, other_split, training_data
-from gvae_tf.workflows.recall import material_of, seen_by
+from gvae_tf.workflows.material import Material, other_material, other_split
+from gvae_tf.workflows.recall import material_of, own_training, seen_by
 from gvae_tf.workflows.usable import refuse_collapsed, trained_model, usable_model
 
 
@@ -54,14 +52,15 @@ def evaluate(
         model, history = trained_model(run) if in_place else usable_model(run)
         source = data_dir or (settings.data_dir if name == settings.dataset else None)
         opened = data.open_dataset(name, source, **_options(name, settings, model, data_options))
-        training = _own_training(opened, manifest)
+        training = own_training(opened, manifest)
         if in_place and training is None:
             raise UserError(f"The data is not what {run.path} was trained on: give --output_dir.")
-        check_fits(model, training or opened.read(opened.splits[:1]), run)
+        first_split = training or opened.read(opened.splits[:1])
+        check_fits(model, first_split, run)
         if training is None:
             seen = seen_by(run).without_names() if new_subjects else seen_by(run)
             pooled = not (eval_split or opened.is_built_in or opened.factors)
-            material = other_material(opened, "all" if pooled else split, seen)
+            material = other_material(opened, "all" if pooled else split, seen, first_split)
         else:
             material = material_of(run, opened, training, new_subjects)
             if in_place and not new_subjects:
@@ -72,17 +71,6 @@ def evaluate(
         results = assess(model, manifest, history, material, output, rivals)
     refuse_collapsed(results, output)
     return results
-
-
-def _own_training(dataset: Dataset, manifest: Manifest) -> GroupedImages | None:
-    """None unless `dataset` is the very data of the run."""
-    if dataset.name != manifest.settings.dataset:
-        return None
-    with contextlib.suppress(UserError):
-        training = training_data(dataset, manifest.settings)
-        if dataset.fingerprint(training) == manifest.data_fingerprint:
-            return training
-    return None
 
 
 def _options(

@@ -98,10 +98,12 @@ def other_split(own: Material, settings: Settings, split: str) -> Material:
     )
 
 
-def other_material(dataset: Dataset, split: str, seen: Seen) -> Material:
+def other_material(
+    dataset: Dataset, split: str, seen: Seen, first_split: GroupedImages
+) -> Material:
     left = _some_unseen(dataset, dataset.splits if split == "all" else [split], seen)
     assert left.data
-    training = dataset.read(["train"]) if "train" in dataset.splits else left.data
+    training = first_split if "train" in dataset.splits else left.data
     return Material(dataset, split, training, left.data, seen, left.notes, is_own=False)
 
 

@@ -7,9 +7,20 @@ from gvae_tf import data
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.errors import UserError
-from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.training.run_directory import Manifest, RunDirectory
 from gvae_tf.training.seen import TRAINED, Seen, Use
 from gvae_tf.workflows.material import Material, own_material, training_data
+
+
+def own_training(dataset: Dataset, manifest: Manifest) -> GroupedImages | None:
+    """None unless `dataset` is the very data of the run."""
+    if dataset.name != manifest.settings.dataset:
+        return None
+    with contextlib.suppress(UserError):
+        training = training_data(dataset, manifest.settings)
+        if dataset.fingerprint(training) == manifest.data_fingerprint:
+            return training
+    return None
 
 
 def material_of(
@@ -41,7 +52,6 @@ def seen_by(run: RunDirectory, heirs: tuple[Path, ...] = ()) -> Seen:
         manifest = run.read_manifest()
         settings = manifest.settings
         dataset = data.open_dataset(settings.dataset, settings.data_dir, **settings.data_options)
-        training = training_data(dataset, settings)
-        if dataset.fingerprint(training) == manifest.data_fingerprint:
+        if training := own_training(dataset, manifest):
             return material_of(run, dataset, training, heirs=heirs).seen
     return Seen(complete=False)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gvae_tf.data.own.names import as_text
-from gvae_tf.data.own.picture_file import image_pixels, pictures
+from gvae_tf.data.own.picture_file import image_pixels, lone_picture
 from gvae_tf.data.pixel_values import as_rgb
 from gvae_tf.data.resize import DEFAULT_SIDE, fit_one, height_and_width
 from gvae_tf.errors import UserError
@@ -70,7 +70,7 @@ def _as_array(example: Any, what: str) -> NDArray[Any]:
     if isinstance(example, Image.Image):
         return image_pixels(example, what)
     if isinstance(example, str | os.PathLike):
-        return _lone_picture(os.fspath(example))
+        return _picture_at(os.fspath(example))
     values = _numpy(example, what)
     if not values.ndim and values.dtype.kind in "OS":
         raise UserError(f"{what} is {_kind(example)}: give an array, a Pillow image or a path.")
@@ -86,12 +86,9 @@ def _as_array(example: Any, what: str) -> NDArray[Any]:
     return values
 
 
-def _lone_picture(path: str) -> NDArray[np.uint8]:
-    try:
-        number, pixels = next(pictures(path)) if os.path.isfile(path) else (0, None)
-    except OSError:
-        number, pixels = 0, None
-    if pixels is None or number is not None:
+def _picture_at(path: str) -> NDArray[np.uint8]:
+    pixels = lone_picture(path) if os.path.isfile(path) else None
+    if pixels is None:
         raise UserError(
             f"{as_text(path)} is not one readable picture, as a path among examples must be: "
             "check it, or give folders and videos on their own."

@@ -1,6 +1,5 @@
 """Finds users' pictures and videos, and reads them at a model's size."""
 
-import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from gvae_tf.data import video
 from gvae_tf.data.own.names import as_text, counted, listed
-from gvae_tf.data.own.picture_file import is_picture, pictures
+from gvae_tf.data.own.picture_file import is_picture, lone_picture, pictures
 from gvae_tf.data.progress import progress_bar
 from gvae_tf.data.resize import fit_one
 from gvae_tf.data.walk import walk
@@ -62,11 +61,8 @@ class MediaReader:
         """Threads read the lone pictures. A file of many frames might not fit in memory."""
 
         def read(index: int) -> NDArray[np.uint8] | None:
-            if self._is_picture[index]:
-                with contextlib.suppress(OSError):
-                    number, pixels = next(pictures(self._paths[index]))
-                    return fit_one(pixels, *self._size) if number is None else None
-            return None
+            pixels = lone_picture(self._paths[index]) if self._is_picture[index] else None
+            return None if pixels is None else fit_one(pixels, *self._size)
 
         every = range(len(self._paths))
         tasks = (every[start : start + FILES_A_TASK] for start in every[::FILES_A_TASK])

@@ -61,6 +61,15 @@ def read_picture(path: str) -> NDArray[np.uint8] | None:
         return None
 
 
+def lone_picture(path: str) -> NDArray[np.uint8] | None:
+    """None if the file is unreadable, or has several pages or frames."""
+    try:
+        number, pixels = next(pictures(path))
+    except OSError:
+        return None
+    return pixels if number is None else None
+
+
 def image_pixels(image: Image.Image, what: str) -> NDArray[np.uint8]:
     """A Pillow image's current frame, as `pictures` gives it from the file."""
     try:

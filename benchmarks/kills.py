@@ -71,7 +71,7 @@ def main(kills: int, flags: list[str]) -> None:
             np.testing.assert_equal(finish(folder, flags), expected)
             for version in (folder / "run" / "saved_model").iterdir():
                 tf.saved_model.load(str(version))
-            left = [*folder.rglob("*partial*"), *folder.rglob("*_temp*")]
+            left = [*folder.rglob("*partial*"), *folder.rglob("*temp*")]
             print(f"After {done} kills, all {len(expected)} tensors are equal. Left over: {left}")
 
 

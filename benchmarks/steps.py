@@ -42,7 +42,7 @@ def _row(networks: str, data_dir: str, torch_python: str) -> list[str]:
     run = Training(*flags, f"--data_dir={data_dir}", f"--batch_size={GROUPS}")
     baseline = [torch_python, "-m", "benchmarks.pytorch", f"--networks={networks}"]
     baseline.append(f"--steps={steps}")
-    images, matrix = run.settings.images_a_step, tf.random.normal((PEAK_SIDE, PEAK_SIDE))
+    images, matrix = run.settings.batches.images_a_step, tf.random.normal((PEAK_SIDE, PEAK_SIDE))
     ours: list[float] = []
     plain, tuned, peaks = [], [], []
 
@@ -54,7 +54,7 @@ def _row(networks: str, data_dir: str, torch_python: str) -> list[str]:
 
     for _ in range(TURNS):
         plain.append(theirs({}))
-        ours.append(images / median_seconds(lambda: float(run.steps.take([1e-3])["loss"]), steps))
+        ours.append(images / median_seconds(lambda: run.step(1e-3), steps))
         peaks.append(2 * PEAK_SIDE**3 / median_seconds(lambda: matrix @ matrix, 10))
         tuned.append(theirs(TUNED_ALLOCATOR))
     speed, peak = statistics.median(ours), statistics.median(peaks)

@@ -1,12 +1,13 @@
 """A run's model and steps, without its directory."""
 
-from gvae_tf import data
+from gvae_tf.pipeline import prepare
 from gvae_tf.training.device import choose_device, share_cores
+from gvae_tf.training.history import History
 from gvae_tf.training.new_model import new_model
-from gvae_tf.training.steps import Steps, compile_model
-from gvae_tf.workflows.material import training_data
+from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.training.stepper import Stepper
 from launch.command import parse
-from launch.train_flags import settings_from, train_flags
+from launch.train_flags import train_flags
 
 # The paper's settings, on the sprites that we have.
 PAPER = ("--flagfile=paper_sprites.flags", "--dataset=lpc_sprites")
@@ -14,11 +15,15 @@ PAPER = ("--flagfile=paper_sprites.flags", "--dataset=lpc_sprites")
 
 class Training:
     def __init__(self, *flags: str) -> None:
-        self.settings = settings = settings_from(parse(train_flags(), flags))
+        self.settings = settings = parse(train_flags(), flags).settings()
         share_cores([settings])
         device = choose_device(settings)
-        self.dataset = data.open_dataset(settings.dataset, settings.data_dir)
-        self.training = training_data(self.dataset, settings)
-        self.model = new_model(settings, self.training)
-        compile_model(self.model, settings)
-        self.steps = Steps(self.model, settings, device, self.training, first_step=0)
+        self.dataset, self.training = prepare(settings)
+        model = new_model(settings, self.training, RunDirectory(""))
+        self.steps = Stepper(model, settings, device, self.training, History(), {})
+        self.model = self.steps.model
+
+    def step(self, rate: float) -> float:
+        """Gives the mean loss so far, which waits for the device."""
+        self.steps.take([rate])
+        return self.steps.means()["loss"]

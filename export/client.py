@@ -1,27 +1,23 @@
 """Sends pictures to TF Serving, and prints a line of JSON with the codes of each."""
 
-import functools
 import json
 from pathlib import Path
 from typing import Any
 
-from absl import flags
-
+from gvae_tf.config.kinds import NAME
 from launch.command import run_command
-from launch.flag_types import NAME, define, paths
-from launch.user_files import INPUT
+from launch.flag_types import INPUT, Flags
 
 
-def client_flags() -> flags.FlagValues:
-    values = flags.FlagValues()
-    flag = functools.partial(define, values)
-    flag("server", NAME, "http://localhost:8501", "A URL for REST, or HOST:PORT for gRPC.")
-    flag("model", NAME, "gvae", "The model's name on the server.")
-    flag("input", paths(INPUT), None, "JPEG or PNG files, with commas.", required=True)
+def client_flags() -> Flags:
+    values = Flags()
+    values.add("server", NAME, "A URL for REST, or HOST:PORT for gRPC.", "http://localhost:8501")
+    values.add("model", NAME, "The model's name on the server.", "gvae")
+    values.add("input", INPUT, "JPEG or PNG files, with commas.", required=True, several=True)
     return values
 
 
-def main(values: flags.FlagValues) -> None:
+def main(values: Flags) -> None:
     from export.tensors import ServerError
 
     client = _client(values.server, values.model)

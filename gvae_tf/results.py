@@ -1,17 +1,18 @@
 """What metrics.json holds: a run's scores, and the facts that they stand on."""
 
 import dataclasses
+import json
 from pathlib import Path
 
 import pydantic
 
 from gvae_tf.errors import UserError
-from gvae_tf.evaluation.domains import DomainScores
 from gvae_tf.evaluation.scores import Scores
-from gvae_tf.files import write_json
+from gvae_tf.migration import upgraded_results
+from gvae_tf.models.declarations import Description
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Results(Scores):
     """Attributes:
     dataset, split: what was scored. A split of `train` has no scores: nothing was held out.
@@ -20,12 +21,13 @@ class Results(Scores):
     notes: what the data lacks.
     seconds, images_per_second: of the training loop, with its compiling and checkpoints.
     data_options: the flags that chose among the scored data, such as the angle left out.
-    domains: None unless the data has domains.
     kept_step: of the model's weights, if they were chosen on validation classes.
     chose_checkpoint: true if those very classes are the scored ones.
+    is_own_data: whether the run trained on this data set.
     """
 
     model: str
+    about: Description
     dataset: str
     split: str
     trained_on: str
@@ -35,18 +37,15 @@ class Results(Scores):
     images_per_second: float
     device: str
     data_options: dict[str, int] = dataclasses.field(default_factory=dict)
-    domains: DomainScores | None = None
     kept_step: int | None = None
     scored_fingerprint: str | None = None
     chose_checkpoint: bool = False
-
-
-def write_results(path: Path, results: Results) -> None:
-    write_json(path, results)
+    is_own_data: bool = True
 
 
 def read_results(path: Path) -> Results:
     try:
-        return pydantic.TypeAdapter(Results).validate_json(path.read_bytes())
-    except (FileNotFoundError, pydantic.ValidationError) as error:
+        stored = upgraded_results(json.loads(path.read_bytes()))
+        return pydantic.TypeAdapter(Results).validate_python(stored)
+    except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path} is missing or damaged: launch.evaluate writes it anew.") from error

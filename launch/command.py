@@ -1,4 +1,4 @@
-"""What every command does around its job: flags, help, and faults as one line."""
+"""What every command does around its job: flags, help, users' files, and faults as one line."""
 
 import errno
 import io
@@ -6,17 +6,19 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from absl import flags
 
-from launch.flagfiles import expand
+from gvae_tf.config.flagfiles import expand
+from gvae_tf.errors import SettingError, UserError
 from launch.startup import import_tensorflow
 
 EXIT_FAILED, EXIT_BAD_FLAGS, EXIT_INTERRUPTED = 1, 2, 130
+Values = TypeVar("Values", bound=flags.FlagValues)
 
 
-def parse(values: flags.FlagValues, arguments: Sequence[str]) -> flags.FlagValues:
+def parse(values: Values, arguments: Sequence[str]) -> Values:
     try:
         _, *left_over = values(["", *expand(arguments)])
     except flags.UnrecognizedFlagError as error:
@@ -26,9 +28,7 @@ def parse(values: flags.FlagValues, arguments: Sequence[str]) -> flags.FlagValue
     return values
 
 
-def run_command(
-    description: str | None, values: flags.FlagValues, job: Callable[[flags.FlagValues], None]
-) -> None:
+def run_command(description: str | None, values: Values, job: Callable[[Values], None]) -> None:
     """Parses the command line into `values`, imports TensorFlow, and does the job."""
     if {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(sys.argv[1:]):
         lines = [f"{description}\n", "--flagfile: a file of flags, or the name of a preset."]
@@ -44,7 +44,7 @@ def run_command(
         parse(values, sys.argv[1:])
         import_tensorflow()
         _do(job, values)
-    except flags.Error as error:
+    except (flags.Error, SettingError) as error:
         _exit(f"error: {error}", EXIT_BAD_FLAGS)
     except OSError as error:
         _exit(f"error: {error}. Mend that and run again.", EXIT_FAILED)
@@ -54,17 +54,16 @@ def run_command(
         signal.signal(signal.SIGTERM, previous)
 
 
-def _do(job: Callable[[flags.FlagValues], None], values: flags.FlagValues) -> None:
+def _do(job: Callable[[Values], None], values: Values) -> None:
     import tensorflow as tf
 
-    from gvae_tf.errors import UserError
     from gvae_tf.training.device import take_gpu_memory_as_needed
 
     take_gpu_memory_as_needed()
     try:
         job(values)
     except UserError as error:
-        _exit(f"error: {error}", EXIT_FAILED)
+        _exit(f"error: {error}", EXIT_BAD_FLAGS if isinstance(error, SettingError) else EXIT_FAILED)
     except (OSError, MemoryError, tf.errors.OpError) as error:
         if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
             _exit(
@@ -76,6 +75,24 @@ def _do(job: Callable[[flags.FlagValues], None], values: flags.FlagValues) -> No
         if isinstance(error, tf.errors.PermissionDeniedError | tf.errors.FailedPreconditionError):
             raise OSError(error.message) from error
         raise
+
+
+def check_output(output: str, inputs: Sequence[str], header: bytes = b"") -> None:
+    """Refuses to write over an input, or over a CSV file that does not begin with our `header`."""
+    if not os.path.isfile(output):
+        return
+    with open(output, "rb") as file:
+        start = file.read(len(header))
+    foreign = output.lower().endswith(".csv") and start not in (header, b"")
+    if foreign or any(os.path.exists(path) and os.path.samefile(output, path) for path in inputs):
+        raise flags.Error(f"Writing {output} would destroy a file of yours: give another --output.")
+
+
+def report_unreadable(paths: Sequence[str]) -> None:
+    from gvae_tf.data.own.media import unreadable_note
+
+    if paths:
+        print(unreadable_note(paths), file=sys.stderr)
 
 
 def _help(flag: flags.Flag[object]) -> str:

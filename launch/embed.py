@@ -1,27 +1,21 @@
 """Writes the codes of pictures, or of the frames of videos."""
 
-import functools
-
-from absl import flags
-
-from launch.command import run_command
-from launch.flag_types import define, output_file, path
-from launch.run_flags.data import FRAME_STEP
-from launch.user_files import INPUT, check_output, report_unreadable, run_flag
+from gvae_tf.config.kinds import PATH
+from launch.command import check_output, report_unreadable, run_command
+from launch.flag_types import INPUT, Flags, output_file
 
 
-def embed_flags() -> flags.FlagValues:
-    values = flags.FlagValues()
-    flag = functools.partial(define, values)
-    run_flag(values)
-    flag("input", INPUT, None, "A picture, a video, or a folder of them.", required=True)
-    flag("output", output_file(".csv", ".npz"), "codes.csv", "A .csv or .npz file.")
-    flag("projector_dir", path(), None, "A folder for TensorBoard's projector.")
-    flag("frame_step", FRAME_STEP, 1, "Of a video, takes every so many frames.")
+def embed_flags() -> Flags:
+    values = Flags()
+    values.add_run_dir()
+    values.add("input", INPUT, "A picture, a video, or a folder of them.", required=True)
+    values.add("output", output_file(".csv", ".npz"), "A .csv or .npz file.", "codes.csv")
+    values.add("projector_dir", PATH, "A folder for TensorBoard's projector.")
+    values.add_setting("frame_step", default=1)
     return values
 
 
-def main(values: flags.FlagValues) -> None:
+def main(values: Flags) -> None:
     from gvae_tf.data.own.names import counted
     from gvae_tf.use import TrainedModel
 

@@ -1,99 +1,46 @@
-"""Kinds of flag that say what they expect when they refuse a value."""
+"""Defines absl flags: of the kinds that gvae_tf.config has, and of those for users' files."""
 
-import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from absl import flags
 
+from gvae_tf.config.kinds import RUN_DIR, SWITCH, Kind
+from gvae_tf.config.run import all_declared
 
-class Parser(flags.ArgumentParser[Any]):
-    """`convert` returns None or raises ValueError for text that is not `expected`."""
-
-    def __init__(self, convert: Callable[[str], Any], expected: str) -> None:
-        self._convert, self._expected = convert, expected
-
-    def parse(self, argument: str) -> Any:
-        try:
-            value = self._convert(str(argument))
-        except ValueError:
-            value = None
-        if value is None:
-            raise ValueError(f"expected {self._expected}.")
-        return value
+# Kept as it is typed, since the results name the files.
+INPUT = Kind(os.path.expanduser, "a file or a folder", must_exist=True)
+SETTINGS = all_declared()
 
 
-def whole_number(lowest: int, highest: int) -> Parser:
-    return Parser(
-        lambda text: int(text) if lowest <= int(text) <= highest else None,
-        f"a whole number from {lowest:,} to {highest:,}",
-    )
-
-
-def number(allowed: Callable[[float], bool], expected: str) -> Parser:
-    return Parser(
-        lambda text: float(text) if math.isfinite(float(text)) and allowed(float(text)) else None,
-        expected,
-    )
-
-
-def choice(names: Sequence[str]) -> Parser:
-    return Parser(
-        lambda text: text.lower() if text.lower() in names else None, f"one of {', '.join(names)}"
-    )
-
-
-def path() -> Parser:
-    return Parser(lambda text: os.path.expanduser(text) or None, "a path")
-
-
-def existing_path(what: str) -> Parser:
-    """Made absolute, so that a run can be taken up again from anywhere."""
-
-    def convert(text: str) -> str | None:
-        expanded = os.path.expanduser(text)
-        return os.path.abspath(expanded) if os.path.exists(expanded) else None
-
-    return Parser(convert, f"{what}, but there is nothing at that path")
-
-
-def output_file(*endings: str) -> Parser:
-    return Parser(
+def output_file(*endings: str) -> Kind:
+    return Kind(
         lambda text: os.path.expanduser(text) if text.lower().endswith(endings) else None,
         f"a file name that ends in {' or '.join(endings)}",
     )
 
 
-def paths(parser: Parser) -> Parser:
-    """Paths with commas between them, or one path with a comma in it."""
+class Parser(flags.ArgumentParser[Any]):
+    """Under `several` it takes values with commas between them, or one path with a comma in it."""
 
-    def convert(text: str) -> list[str]:
-        return [parser.parse(text)] if os.path.exists(text) else several(parser).parse(text)
+    def __init__(self, kind: Kind, several: bool) -> None:
+        self._kind, self._several = kind, several
 
-    return Parser(
-        convert, "files or folders, with commas, but there is nothing at one of those paths"
-    )
+    def parse(self, argument: str) -> Any:
+        if not self._several:
+            return self._one(argument)
+        whole = self._kind.must_exist and os.path.exists(argument)
+        return list(map(self._one, [argument] if whole else map(str.strip, argument.split(","))))
 
-
-def several(parser: Parser) -> Parser:
-    """Values with commas between them."""
-
-    class Several(Parser):
-        def parse(self, argument: str) -> Any:
-            return [parser.parse(item.strip()) for item in argument.split(",")]
-
-    return Several(str, "")
+    def _one(self, argument: str) -> Any:
+        value = self._kind.parse(argument)
+        if self._kind.must_exist and not os.path.exists(value):
+            raise ValueError(f"expected {self._kind.expected}, but there is nothing at that path.")
+        return value
 
 
-NAME = Parser(lambda text: text or None, "a name")
-POSITIVE = number(lambda value: value > 0, "a number above 0")
-WEIGHT = number(lambda value: value >= 0, "a number of 0 or more")
-# `define`, less its first argument.
-Define = Callable[..., None]
-
-
-class _Flag(flags.Flag[Any]):
+class Flag(flags.Flag[Any]):
     replaces: flags.Flag[Any] | None = None
 
     def parse(self, argument: Any) -> None:
@@ -102,28 +49,42 @@ class _Flag(flags.Flag[Any]):
             self.replaces.value = None
 
 
-def define(
-    values: flags.FlagValues,
-    name: str,
-    parser: Parser,
-    default: Any,
-    description: str,
-    required: bool = False,
-) -> None:
-    flags.DEFINE_flag(_Flag(parser, flags.ArgumentSerializer(), name, default, description), values)
-    if required:
+class Flags(flags.FlagValues):
+    def add(
+        self,
+        name: str,
+        kind: Kind,
+        description: str,
+        default: Any = None,
+        required: bool = False,
+        several: bool = False,
+    ) -> None:
+        if kind is SWITCH:
+            flags.DEFINE_boolean(name, default, description, self)
+            return
+        serializer: Any = flags.ArgumentSerializer()
+        flags.DEFINE_flag(Flag(Parser(kind, several), serializer, name, default, description), self)
+        if required:
+            flags.register_validator(name, _present(name, description), flag_values=self)
 
-        def given(value: Any) -> bool:
-            if value is None:
-                raise flags.Error(f"--{name} is missing. {description}")
-            return True
+    def add_setting(self, name: str, description: str | None = None, **options: Any) -> None:
+        """One of a run's settings, with no default."""
+        self.add(name, SETTINGS[name].kind, description or SETTINGS[name].help, **options)
 
-        flags.register_validator(name, given, flag_values=values)
+    def add_run_dir(self) -> None:
+        self.add("run_dir", RUN_DIR, "The directory that launch.train made.", required=True)
+
+    def let_the_later_budget_win(self) -> None:
+        for name, other in (("steps", "minutes"), ("minutes", "steps")):
+            flag = self[name]
+            assert isinstance(flag, Flag)
+            flag.replaces = self[other]
 
 
-def later_one_wins(values: flags.FlagValues, first: str, second: str) -> None:
-    """Giving either flag clears the other."""
-    for name, other in ((first, second), (second, first)):
-        flag = values[name]
-        assert isinstance(flag, _Flag)
-        flag.replaces = values[other]
+def _present(name: str, description: str) -> Callable[[Any], bool]:
+    def check(value: Any) -> bool:
+        if value is None:
+            raise flags.Error(f"--{name} is missing. {description}")
+        return True
+
+    return check

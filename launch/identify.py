@@ -1,15 +1,11 @@
 """Names pictures by a gallery of a few known pictures for each name."""
 
-import functools
 import sys
 from pathlib import Path
 
-from absl import flags
-
-from launch.command import run_command
-from launch.flag_types import define, number, output_file
-from launch.run_flags.data import FRAME_STEP, GROUP_DEPTH
-from launch.user_files import INPUT, check_output, report_unreadable, run_flag
+from gvae_tf.config.kinds import number
+from launch.command import check_output, report_unreadable, run_command
+from launch.flag_types import INPUT, Flags, output_file
 
 ORIGINS = {
     None: "as given",
@@ -19,31 +15,28 @@ ORIGINS = {
 }
 
 
-def identify_flags() -> flags.FlagValues:
-    values = flags.FlagValues()
-    flag = functools.partial(define, values)
-    run_flag(values)
-    flag(
+def identify_flags() -> Flags:
+    values = Flags()
+    values.add_run_dir()
+    values.add(
         "gallery",
         INPUT,
-        None,
         "A folder with a folder or a picture for each name, or a CSV file of path and group.",
         required=True,
     )
-    flag("input", INPUT, None, "A picture, a video, or a folder of them.", required=True)
-    flag("output", output_file(".csv"), None, "A CSV file for the answers. Else they are printed.")
-    flag(
+    values.add("input", INPUT, "A picture, a video, or a folder of them.", required=True)
+    values.add("output", output_file(".csv"), "A CSV file for the answers. Else they are printed.")
+    values.add(
         "threshold",
         number(lambda value: -1 <= value <= 1, "a number from -1 to 1"),
-        None,
         "A lower score is unknown; -1 names all. Default: lets 5 % of strangers through.",
     )
-    flag("group_depth", GROUP_DEPTH, None, "How deep the names' folders lie in --gallery.")
-    flag("frame_step", FRAME_STEP, 1, "Of a video in --input, takes every so many frames.")
+    values.add_setting("group_depth", "How deep the names' folders lie in --gallery.")
+    values.add_setting("frame_step", default=1)
     return values
 
 
-def main(values: flags.FlagValues) -> None:
+def main(values: Flags) -> None:
     from gvae_tf.data.own.names import as_text, counted
     from gvae_tf.use import TrainedModel
     from gvae_tf.use.gallery import UNKNOWN, save_answers

@@ -1,90 +1,71 @@
 """Trains data sets x models x seeds and writes the paper's table. Run again, it resumes."""
 
-import functools
 from pathlib import Path
 
-from absl import flags
-
+from gvae_tf.config.data import BUILT_IN
+from gvae_tf.config.kinds import NAME, PATH, whole_number
+from gvae_tf.config.run import Run
+from gvae_tf.errors import SettingError, UserError
 from launch.command import parse, run_command
-from launch.flag_types import (
-    POSITIVE,
-    Parser,
-    choice,
-    define,
-    later_one_wins,
-    path,
-    several,
-    whole_number,
-)
-from launch.flagfiles import expand
-from launch.run_flags.data import ANGLE, DATA_DIR, EVAL_SPLITS, PERCENT, TRAINING_CLASSES
-from launch.run_flags.model import MODELS
-from launch.run_flags.training import STEPS
-from launch.train import train_in
-from launch.train_flags import settings_from, train_flags
+from launch.flag_types import SETTINGS, Flags
+from launch.train_flags import train_flags
 
 PASSED_ON = ("eval_split", "training_classes", "minutes", "steps")
-# The flags of launch.train that a sweep can vary, by the name of the list here.
-VARIED = {"left_out_angles": "left_out_angle", "white_percents": "white_percent"}
+# The flags of launch.train that a sweep can vary. The list of each has its name in the plural.
+VARIED = ("left_out_angle", "white_percent")
 
 
-def reproduce_flags() -> flags.FlagValues:
-    values = flags.FlagValues()
-    flag = functools.partial(define, values)
-    flagfile = Parser(lambda name: name if expand([f"--flagfile={name}"]) else None, "a flagfile")
-    flag(
+def reproduce_flags() -> Flags:
+    values = Flags()
+    values.add(
         "presets",
-        several(flagfile),
-        None,
+        NAME,
         "A training flagfile for each data set, with commas; --flagfile=table1.flags sets it.",
         required=True,
+        several=True,
     )
-    flag("models", several(choice(MODELS)), "gvae,mlvae,vae", "With commas.")
-    flag("left_out_angles", several(ANGLE), None, "rotated_mnist: those to run, with commas.")
-    flag("white_percents", several(PERCENT), None, "utkface: those to run, with commas.")
-    flag("seeds", whole_number(1, 1000), 3, "Runs for each data set and model.")
-    flag("data_dir", DATA_DIR, None, "A folder that holds all the data sets. Else they download.")
-    flag("output_dir", path(), "runs/table", "For the runs and the table.")
-    flag("eval_split", choice(EVAL_SPLITS), None, "In place of each preset's.")
-    flag("training_classes", TRAINING_CLASSES, None, "Trains on only so many classes.")
-    flag("minutes", POSITIVE, None, "In place of each preset's budget.")
-    flag("steps", STEPS, None, "In place of each preset's budget.")
-    later_one_wins(values, "steps", "minutes")
+    values.add("models", SETTINGS["model"].kind, "With commas.", "gvae,mlvae,vae", several=True)
+    for name in VARIED:
+        values.add(f"{name}s", SETTINGS[name].kind, f"Each --{name}, with commas.", several=True)
+    values.add("seeds", whole_number(1, 1000), "Runs for each data set and model.", 3)
+    values.add_setting("data_dir", "A folder that holds all the data sets. Else they download.")
+    values.add("output_dir", PATH, "For the runs and the table.", "runs/table")
+    for name in PASSED_ON:
+        values.add_setting(name, "In place of each preset's.")
+    values.let_the_later_budget_win()
     return values
 
 
-def plan(values: flags.FlagValues) -> list[flags.FlagValues]:
-    """The flags of launch.train for each preset, variant of its data, and model."""
-    from gvae_tf.data import DATASETS, OPTIONS
+def plan(values: Flags) -> list[Run]:
+    """The settings of each preset, variant of its data, and model."""
 
-    given = [f"--{name}={values[name].value}" for name in PASSED_ON if values[name].value]
-    presets = [f"--flagfile={preset}" for preset in values.presets]
-    datasets = [parse(train_flags(), [preset]).dataset for preset in presets]
-    if len(set(datasets)) < len(datasets):
-        raise flags.Error("Two of --presets have one data set: give each its own --output_dir.")
+    def settings(preset: str, *arguments: str) -> Run:
+        given = [f"--{name}={values[name].value}" for name in PASSED_ON if values[name].value]
+        return parse(train_flags(), [f"--flagfile={preset}", *arguments, *given]).settings()
 
-    def variants(dataset: str) -> list[list[str]]:
-        return [
-            [f"--{option}={value}"]
-            for name, option in VARIED.items()
-            if option in OPTIONS[dataset]
-            for value in dict.fromkeys(values[name].value or ())
-        ] or [[]]
-
-    plans = [
-        parse(train_flags(), [preset, f"--model={model}", *variant, *given])
-        for preset, dataset in zip(presets, datasets, strict=True)
-        for variant in variants(dataset)
-        for model in dict.fromkeys(values.models)
-    ]
-    for run in plans:
-        if run.dataset not in DATASETS or DATASETS[run.dataset].SOURCE is not None:
-            run.data_dir = run.data_dir or values.data_dir
+    presets = {preset: settings(preset) for preset in values.presets}
+    if len({run.dataset for run in presets.values()}) < len(values.presets):
+        raise SettingError("Two of --presets have one data set: give each its own --output_dir.")
+    plans = []
+    for preset, run in presets.items():
+        variants = [
+            {name: value}
+            for name in VARIED
+            if name in run.data_options.declared()
+            for value in dict.fromkeys(values[f"{name}s"].value or ())
+        ]
+        has_files = run.dataset not in BUILT_IN or BUILT_IN[run.dataset].load().SOURCE
+        data_dir = run.data.data_dir or (values.data_dir if has_files else None)
+        plans += [
+            settings(preset, f"--model={model}").replacing(data_dir=data_dir, **variant)
+            for variant in variants or [{}]
+            for model in dict.fromkeys(values.models)
+        ]
     return plans
 
 
-def main(values: flags.FlagValues) -> None:
-    from gvae_tf.errors import UserError
+def main(values: Flags) -> None:
+    from gvae_tf.pipeline import run_all
     from gvae_tf.sweep.formats import as_markdown, write_tables
     from gvae_tf.sweep.runner import sweep
     from gvae_tf.training.cluster import named_workers
@@ -93,9 +74,9 @@ def main(values: flags.FlagValues) -> None:
     if named_workers() > 1:
         raise UserError("A sweep runs on one machine: unset TF_CONFIG.")
     folder = Path(values.output_dir)
-    plans = [settings_from(run) for run in plan(values)]
+    plans = plan(values)
     share_cores(plans)
-    for findings in sweep(plans, values.seeds, folder, train_in):
+    for findings in sweep(plans, values.seeds, folder, run_all):
         # With nothing to show, an earlier table stays.
         if findings.by_dataset():
             write_tables(findings, folder)

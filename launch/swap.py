@@ -1,13 +1,10 @@
 """Draws what some pictures show in the way that others appear: as a matrix, or as an animation."""
 
-import functools
 from typing import TYPE_CHECKING, Any
 
-from absl import flags
-
-from launch.command import run_command
-from launch.flag_types import define, output_file, paths
-from launch.user_files import INPUT, check_output, report_unreadable, run_flag
+from gvae_tf.config.kinds import SWITCH
+from launch.command import check_output, report_unreadable, run_command
+from launch.flag_types import INPUT, Flags, output_file
 
 if TYPE_CHECKING:
     from gvae_tf.use import TrainedModel
@@ -15,19 +12,18 @@ if TYPE_CHECKING:
 MOST_STILLS, MOST_FRAMES = 12, 200
 
 
-def swap_flags() -> flags.FlagValues:
-    values = flags.FlagValues()
-    flag = functools.partial(define, values)
-    run_flag(values)
+def swap_flags() -> Flags:
+    values = Flags()
+    values.add_run_dir()
     sources = "pictures, videos or folders, with commas"
-    flag("content", paths(INPUT), None, f"What to show: {sources}.", required=True)
-    flag("transformation", paths(INPUT), None, f"How: {sources}. Default: as --content.")
-    flag("output", output_file(".png", ".jpg", ".gif"), "swaps.png", "A .gif is animated.")
-    flags.DEFINE_boolean("interpolate", False, "Glides from one content to another.", values)
+    values.add("content", INPUT, f"What to show: {sources}.", required=True, several=True)
+    values.add("transformation", INPUT, f"How: {sources}. Default: as --content.", several=True)
+    values.add("output", output_file(".png", ".jpg", ".gif"), "A .gif is animated.", "swaps.png")
+    values.add("interpolate", SWITCH, "Glides from one content to another.")
     return values
 
 
-def main(values: flags.FlagValues) -> None:
+def main(values: Flags) -> None:
     from gvae_tf.data.own.media import is_video
     from gvae_tf.use import TrainedModel
     from gvae_tf.use.drawings import morphing, moving, save_drawing
@@ -55,7 +51,7 @@ def _spread(model: "TrainedModel", files: list[str], most: int) -> Any:
     """At most `most` images, evenly spread over the files and their frames."""
     import numpy as np
 
-    from gvae_tf.use.thinning import thinned
+    from gvae_tf.use.inputs import thinned
 
     inputs = model.inputs(thinned(files, most))
     images = thinned((image for _, _, image in inputs), most)

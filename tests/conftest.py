@@ -37,17 +37,17 @@ def prepared_data_dir(tmp_path_factory):
 def no_export(monkeypatch):
     """For tests of a run that never open its SavedModel, which takes seconds to write."""
 
-    def export(run, model, history, base):
-        (base / "1").mkdir(parents=True, exist_ok=True)
-        return base / "1"
+    def export(run):
+        (run.saved_model / "1").mkdir(parents=True, exist_ok=True)
+        return run.saved_model / "1"
 
-    monkeypatch.setattr("gvae_tf.workflows.train.export", export)
+    monkeypatch.setattr("gvae_tf.pipeline.exporting.export", export)
 
 
 @pytest.fixture
 def no_report(monkeypatch):
     """The same for its report's page."""
-    monkeypatch.setattr("gvae_tf.workflows.assess.run_page", lambda *_: "")
+    monkeypatch.setattr("gvae_tf.pipeline.reporting.run_page", lambda *_: "")
 
 
 @pytest.fixture

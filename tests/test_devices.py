@@ -4,10 +4,13 @@ import tensorflow as tf
 
 from gvae_tf.data import GroupedImages
 from gvae_tf.errors import UserError
+from gvae_tf.networks.inventory import assign
 from gvae_tf.training import device
 from gvae_tf.training.cluster import join_cluster
 from gvae_tf.training.loop import TrainingLoop
 from gvae_tf.training.new_model import new_model
+from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.training.workers import Workers
 from tests.launch.commands import settings
 
 SHADES = np.repeat(np.arange(0, 240, 10, dtype=np.uint8), 256).reshape(-1, 16, 16, 1)
@@ -17,10 +20,13 @@ DATA = GroupedImages(SHADES + NOISE, np.arange(24) // 6)
 
 def trained(folder, *flags):
     run = settings("--dataset=kth", *flags)
-    model = new_model(run, DATA)
-    loop = TrainingLoop(model, run, device.choose_device(run), folder / "checkpoints")
-    loop.run(DATA, folder / "logs")
-    return model, loop.history
+    directory, chosen = RunDirectory(folder), device.choose_device(run)
+    model, restored = new_model(run, DATA, directory), directory.checkpoints.latest()
+    if restored:
+        assign(model, restored.tensors, "model/")
+    loop = TrainingLoop(model, run, directory.checkpoints, restored)
+    loop.run(DATA, chosen, Workers(chosen.cluster, run), directory.logs)
+    return loop.final_model(), loop.history
 
 
 def terms(history, name):

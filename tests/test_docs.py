@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from gvae_tf.config.flagfiles import PRESETS
 from launch.command import parse
-from launch.flagfiles import PRESETS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

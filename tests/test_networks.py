@@ -4,9 +4,11 @@ import pytest
 import tensorflow as tf
 from scipy import signal
 
+from gvae_tf.config.networks import EncoderSettings
 from gvae_tf.networks import paper
 from gvae_tf.networks.batch_norm import BatchNorm
-from gvae_tf.networks.patches import FromPatches, ToPatches
+from gvae_tf.networks.grids import FromPatches, ToPatches
+from gvae_tf.networks.scaling import PixelFormat
 
 RANDOM = np.random.default_rng(0)
 
@@ -34,13 +36,16 @@ def relu(values):
 
 @pytest.mark.parametrize("shape", [(16, 24, 3), (13, 18, 1)])
 def test_the_paper_encoder_is_the_papers_function_of_reordered_weights(shape):
-    encoder, image = paper.encoder(shape, 4), RANDOM.normal(size=shape)
+    encoder, image = (
+        paper.encoder(PixelFormat(shape, 128, 64), [4], EncoderSettings()),
+        RANDOM.integers(256, size=shape),
+    )
     weights = [10 * weight for weight in encoder.get_weights()]
     encoder.set_weights(weights)
     outputs = []
     # Keras lists the two towers' weights by depth.
     for *kernels, first, last in (weights[0::2], weights[1::2]):
-        grid = image
+        grid = (image - 128) / 64
         for kernel in kernels:
             grid = relu(papers_convolution(grid, kernel[::-1, ::-1]))
         outputs.append(
@@ -53,7 +58,7 @@ def test_the_paper_encoder_is_the_papers_function_of_reordered_weights(shape):
 
 
 def test_the_paper_decoder_is_the_papers_function_of_reordered_weights():
-    decoder, code = paper.decoder((16, 24, 3), 4), RANDOM.normal(size=4)
+    decoder, code = paper.decoder((16, 24, 3), [4], None), RANDOM.normal(size=4)
     decoder.set_weights([10 * weight for weight in decoder.get_weights()])
     first, second, *kernels, sub_pixel = decoder.get_weights()
     grid = relu(relu(code @ first) @ second).reshape(2, 3, 64)

@@ -8,7 +8,8 @@ import pytest
 import tensorflow as tf
 from absl import flags
 
-from gvae_tf.use.recipe import recipe
+from gvae_tf.errors import UserError
+from gvae_tf.use import fit
 from launch.command import run_command
 
 CONVERSION = """
@@ -25,7 +26,12 @@ run_command("", flags.FlagValues(), job)
 """
 
 
-@pytest.mark.parametrize("start", [lambda: run_command("", flags.FlagValues(), print), recipe])
+def start_fit():
+    with pytest.raises(UserError, match="no examples"):
+        fit([], [], run_dir="unused")
+
+
+@pytest.mark.parametrize("start", [lambda: run_command("", flags.FlagValues(), print), start_fit])
 def test_gpu_memory_is_taken_as_needed(monkeypatch, start):
     growing = {}
     monkeypatch.setattr(sys, "argv", ["command"])

@@ -1,5 +1,3 @@
-import dataclasses
-
 import keras
 import numpy as np
 import pytest
@@ -7,17 +5,17 @@ import tensorflow as tf
 
 from gvae_tf import FusedAdam, Muon
 from gvae_tf.training.history import History
-from gvae_tf.training.muon import orthogonalised
+from gvae_tf.training.optimizers import orthogonalised
 from gvae_tf.training.schedule import learning_rate
 from tests.launch.commands import settings
 
 
 def test_the_schedule_fits_itself_to_either_budget():
     by_steps = settings("--dataset=kth", "--steps=1000", "--learning_rate=1")
-    by_time = dataclasses.replace(by_steps, steps=None, minutes=2)
+    by_time = by_steps.replacing(steps=None, minutes=2)
     assert [learning_rate(by_steps, History(n)) for n in (0, 49, 500, 750)] == [0.02, 1, 1, 0.5]
     assert [learning_rate(by_time, History(999, s)) for s in (10, 60, 90)] == [1, 1, 0.5]
-    assert learning_rate(dataclasses.replace(by_steps, schedule="constant"), History(999)) == 1
+    assert learning_rate(by_steps.replacing(schedule="constant"), History(999)) == 1
 
 
 def test_fused_adam_makes_the_updates_of_keras_adam():

@@ -17,24 +17,22 @@ def main(path: str, *flags: str) -> None:
 
     run = Training(*flags, "--compiler=none")
     batch = next(run.steps.batches)
-    given = [tf.constant(run.settings.learning_rate), *batch.values()]
+    given = [tf.constant(run.settings.optimizer.learning_rate), *batch.values()]
 
     @tf.function(jit_compile=True, autograph=False)
     def step(rate: tf.Tensor, *parts: tf.Tensor) -> tf.Tensor:
-        run.model.reset_metrics()
-        return run.steps.step.python_function(dict(zip(batch, parts, strict=True)), rate)["loss"]
+        return run.steps.step.python_function(dict(zip(batch, parts, strict=True)), rate)[0]
 
     # The compiled step takes the variables after its arguments, and gives them after the loss.
     traced = step.get_concrete_function(*given)
-    variables = *run.model.variables, *run.model.optimizer.variables, *run.model.metrics_variables
-    by_handle = {variable.handle.ref(): variable for variable in variables}
+    by_handle = {variable.handle.ref(): variable for variable in traced.variables}
     inputs = [*given, *(by_handle[handle.ref()] for handle in traced.captured_inputs)]
     arrays = {f"input_{index}": one.numpy() for index, one in enumerate(inputs)}
     np.savez_compressed(
         path,
         module=step.experimental_get_compiler_ir(*given)(stage="stablehlo").encode(),
         arguments=len(given),
-        images=run.settings.images_a_step,
+        images=run.settings.batches.images_a_step,
         losses=[float(step(*given)) for _ in range(3)],
         **arrays,
     )

@@ -4,27 +4,22 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
+from gvae_tf.config.training import GROUPINGS, BatchSettings
 from gvae_tf.data.grouped_images import GroupedImages, Images
 from gvae_tf.data.lookalikes import Lookalikes
-from gvae_tf.data.members import AcrossDomains, WithinClass
 from gvae_tf.data.stored_images import StoredImages
 from gvae_tf.data.tfds_records import untuned
 from gvae_tf.data.zero_copy import as_variable
 
-GROUPINGS: dict[str, type[WithinClass | AcrossDomains]] = {
-    "within_class": WithinClass,
-    "across_domains": AcrossDomains,
-}
-
 
 def group_batches(
     data: GroupedImages,
-    group_size: int = 5,
-    batch_size: int = 16,
+    group_size: int = BatchSettings.group_size,
+    batch_size: int = BatchSettings.batch_size,
     seed: int = 0,
     first_step: int = 0,
-    grouping: str = "within_class",
-    lookalikes: int = 1,
+    grouping: str = BatchSettings.grouping,
+    lookalikes: int = BatchSettings.lookalikes,
     window: int | None = None,
     worker: int = 0,
     workers: int = 1,
@@ -46,7 +41,7 @@ def group_batches(
             "Expected a batch_size that the workers divide, and a worker among them. "
             f"Received: batch_size={batch_size}, worker={worker}, workers={workers}"
         )
-    members = GROUPINGS[grouping](data, group_size, window)
+    members = GROUPINGS[grouping].load()(data, group_size, window)
     classes, fetch = Lookalikes(data, lookalikes), _fetcher(data.images)
 
     def batch(step: tf.Tensor) -> dict[str, tf.Tensor]:

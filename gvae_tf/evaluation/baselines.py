@@ -1,5 +1,6 @@
 """Codes that need no training, to show what training was worth."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -7,7 +8,23 @@ import tensorflow as tf
 from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 
+from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.evaluation.few_shot import Score, few_shot, scores_of
+from gvae_tf.evaluation.measure import Measure, Scored
+from gvae_tf.evaluation.swap_error import swap_baselines
+
 PIXEL_CODE_SIDE = 32
+
+
+@dataclasses.dataclass(frozen=True)
+class Baselines:
+    """By number of shots, on the same splits as the model. `swap_error` is by what stands in for
+    the swap."""
+
+    chance: dict[int, float]
+    pixels: dict[int, Score]
+    histogram: dict[int, Score]
+    swap_error: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
 def pixel_code(images: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -35,3 +52,28 @@ def histogram_code(images: NDArray[np.uint8]) -> NDArray[np.float32]:
         for image in images
     ]
     return np.sqrt(counts, dtype=np.float32)
+
+
+# By the data's fingerprint, since the runs of a sweep share them.
+_known_baselines: dict[tuple[str, bool], Baselines] = {}
+
+
+def _few_shot_baselines(data: GroupedImages, by_class: bool) -> Baselines:
+    if (key := (data.fingerprint, by_class)) not in _known_baselines:
+        images = np.asarray(data.images)
+        pixels = few_shot(pixel_code(images), data.class_ids)
+        histogram = {} if data.are_vectors else few_shot(histogram_code(images), data.class_ids)
+        _known_baselines[key] = Baselines(
+            chance={shots: trials.chance for shots, trials in pixels.items()},
+            pixels=scores_of(pixels, by_class),
+            histogram=scores_of(histogram, by_class),
+        )
+    return _known_baselines[key]
+
+
+def _baselines(scored: Scored) -> Baselines:
+    swaps = swap_baselines(scored.data, scored.training) if scored.coder.model.swaps else {}
+    return dataclasses.replace(_few_shot_baselines(scored.data, scored.by_class), swap_error=swaps)
+
+
+BASELINES = Measure("baselines", _baselines)

@@ -8,18 +8,19 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from gvae_tf.models import Autoencoder, GroupModel
+from gvae_tf.models import GroupModel
 from gvae_tf.threads import in_threads
 
 BATCH_SIZE = 128
 
 
 class Coder:
+    """Encodes and decodes in batches, with each function traced once."""
+
     def __init__(self, model: GroupModel) -> None:
         self.model = model
         self._encode = tf.function(model.encode, input_signature=[model.example_spec])
-        if isinstance(model, Autoencoder):
-            codes = [tf.TensorSpec((None, n)) for n in model.decoder_dims().values()]
+        if codes := model.decoder_specs:
             self._decode = tf.function(model.decode, input_signature=codes)
             self._decoder_output = tf.function(model.decoder_output, input_signature=codes)
 
@@ -34,10 +35,6 @@ class Coder:
     def decoder_output(self, *codes: NDArray[Any]) -> NDArray[Any]:
         """Like `decode`, but f(y, z) itself: standardised, neither rounded nor clipped."""
         return _broadcast(self._decoder_output, *codes)
-
-    def expected_partner(self, content: NDArray[Any]) -> NDArray[Any]:
-        """The latent that a NestedVAE predicts for the other image of a pair."""
-        return _in_batches(self.model.nested.decode, content)
 
 
 def _broadcast(function: Callable[..., Any], *codes: NDArray[Any]) -> NDArray[Any]:

@@ -12,10 +12,10 @@ from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation import probes
 from gvae_tf.evaluation.baselines import pixel_code
 from gvae_tf.evaluation.coder import Coder
+from gvae_tf.evaluation.measure import Measure, Scored
 from gvae_tf.evaluation.views import in_order
-from gvae_tf.models import NestedCodes
 
-MAPPED_IMAGES = 1200
+MAPPED_IMAGES, MOST_FOREST_IMAGES = 1200, 20_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,7 +88,7 @@ class DomainStudy:
             factor,
             domain,
             content=self.score_code(codes.content),
-            latent=self.score_code(codes.latent) if isinstance(codes, NestedCodes) else None,
+            latent=self.score_code(codes.latent) if "latent" in codes._fields else None,
             pixels=pixels,
             chance=CodeScores(
                 f1={name: dict.fromkeys(f1, self._chance) for name, f1 in pixels.f1.items()},
@@ -125,3 +125,15 @@ class DomainStudy:
     @property
     def _chance(self) -> float:
         return 1 / len(np.unique(self._classes))
+
+
+def study_of(training: GroupedImages, unseen: GroupedImages) -> DomainStudy:
+    return DomainStudy(training.excerpt(len(training.class_sizes), MOST_FOREST_IMAGES), unseen)
+
+
+def _domain_scores(scored: Scored) -> DomainScores:
+    assert scored.training and scored.factors
+    return study_of(scored.training, scored.data).scores(scored.coder, *scored.factors)
+
+
+DOMAINS = Measure("domains", _domain_scores, needs=lambda it: it.factors and it.training)

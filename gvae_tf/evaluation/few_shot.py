@@ -96,6 +96,10 @@ def few_shot(
     return {count: _trials(galleries[count], correct[count], class_ids) for count in galleries}
 
 
+def scores_of(trials: dict[int, Trials], by_class: bool) -> dict[int, Score]:
+    return {shots: one.score_by_class if by_class else one.score for shots, one in trials.items()}
+
+
 def directions(codes: NDArray[Any]) -> NDArray[np.float32]:
     unit = codes.astype(np.float32)
     unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-30)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gvae_tf.data.grouped_images import GroupedImages
-from gvae_tf.models import AnyCodes, ContrastiveGVAE, GroupModel
+from gvae_tf.models import AnyCodes, GroupModel
 
 EFFECTIVE_STDDEV = 0.1
 FEWEST_CONTENT_DIMS = 4
@@ -54,9 +54,8 @@ def collapse(
 def collapse_of(
     model: GroupModel, effective: EffectiveDims, fewest_content_dims: int
 ) -> str | None:
-    # A contrastive content is learnt, and of use, whatever becomes of the transformation.
-    vital = EffectiveDims(effective.content) if isinstance(model, ContrastiveGVAE) else effective
-    return collapse(vital, model.content_dims, fewest_content_dims)
+    vital = {code: n for code, n in effective.by_code().items() if code not in model.SPARE_CODES}
+    return collapse(EffectiveDims(**vital), model.dims["content"], fewest_content_dims)
 
 
 def dims_needed(data: GroupedImages) -> int:

@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.resize import fit_all
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.health import by_spread
-from gvae_tf.models import Codes
+from gvae_tf.models import AnyCodes
 
 Images = NDArray[np.uint8]
 
 MIXES = (-0.5, -0.25, 0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5)
 TRAVERSAL_STDDEVS = (-2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0)
 COLUMNS, ROWS = 9, 7
+GAP, MARGIN_GAP, PAPER = 2, 10, 255
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,17 +28,6 @@ class Grid:
     cells: Images
     top: dict[int, Images] = dataclasses.field(default_factory=dict)
     left: Images | None = None
-
-
-@dataclasses.dataclass(frozen=True)
-class Pictures:
-    unseen_swaps: Grid
-    unseen_interpolations: Grid
-    training_swaps: Grid
-    training_interpolations: Grid
-    content_traversals: Grid
-    transformation_traversals: Grid
-    prior_samples: Grid
 
 
 def swaps(coder: Coder, contents: Images, transformations: Images) -> Grid:
@@ -71,46 +62,66 @@ def moved_by_principal_axis(means: NDArray[Any], image: int) -> NDArray[Any]:
     return moved_by_dimension(means @ axes, image) @ axes.T
 
 
-def traversals(coder: Coder, codes: Codes, image: int, principal: bool) -> tuple[Grid, Grid]:
-    """Of the content, along its `principal` axes or its dimensions, and of the transformation."""
-    content, transformation = codes.content, codes.transformation
-    moved = moved_by_principal_axis if principal else moved_by_dimension
-    return (
-        Grid(coder.decode(moved(content, image), transformation[image])),
-        Grid(coder.decode(content[image], moved_by_dimension(transformation, image))),
+def traversal(coder: Coder, codes: AnyCodes, code: str, image: int) -> Grid:
+    """Moves one `code` of one image, and keeps its others."""
+    model = coder.model
+    by_axis = model.PRINCIPAL_AXES and code == "content"
+    moved = (moved_by_principal_axis if by_axis else moved_by_dimension)(
+        getattr(codes, code), image
     )
+    held = {name: getattr(codes, name)[image] for name in model.DECODES_FROM}
+    return Grid(coder.decode(*(held | {code: moved}).values()))
 
 
-def prior_samples(coder: Coder, content_dims: int, transformation_dims: int) -> Grid:
-    """One content from N(0, I) for each column, and one transformation for each row."""
-    random = np.random.RandomState(0)
-    content = random.randn(COLUMNS, content_dims)
-    return Grid(coder.decode(content, random.randn(4, 1, transformation_dims)))
+def prior_samples(coder: Coder) -> Grid:
+    """From N(0, I). Of several codes, the first goes by column and the others by row."""
+    random, (first, *others) = np.random.RandomState(0), coder.model.decoder_specs
+    columns = random.randn(1 if others else 4, COLUMNS, first.shape[1])
+    return Grid(coder.decode(columns, *(random.randn(4, 1, one.shape[1]) for one in others)))
+
+
+def redrawings(coder: Coder, images: Images) -> Grid:
+    rows = [coder.decode(*codes) for codes in coder.model.redrawings(coder.encode(images))]
+    return Grid(np.stack(rows), dict(enumerate(images)))
 
 
 def draw_pictures(
-    coder: Coder,
-    training: GroupedImages,
-    unseen: GroupedImages,
-    unseen_codes: Codes,
-    principal: bool = False,
-) -> Pictures:
-    """From images picked at random, the same ones for every model."""
-
-    def figure_2(data: GroupedImages) -> tuple[Grid, Grid]:
+    coder: Coder, training: GroupedImages, unseen: GroupedImages, unseen_codes: AnyCodes
+) -> dict[str, Grid]:
+    """Whichever the model can draw, from images picked at random, the same for every model."""
+    model, grids = coder.model, {}
+    if model.takes_vectors or not model.DECODES_FROM:
+        return {}
+    for name, data in {"unseen": unseen, "training": training}.items():
+        if not model.swaps:
+            grids[name] = redrawings(coder, data.sample(COLUMNS))
+            continue
         random = np.random.RandomState(0)
         classes = np.resize(random.permutation(len(data.class_sizes)), COLUMNS + ROWS)
         images = data.images[data.class_starts[classes] + random.randint(data.class_sizes[classes])]
-        contents, transformations = images[:COLUMNS], images[COLUMNS:]
-        return (
-            swaps(coder, contents, transformations),
-            interpolations(coder, contents[0], contents[1], transformations[:4]),
-        )
+        contents, poses = images[:COLUMNS], images[COLUMNS:]
+        grids[f"{name}_swaps"] = swaps(coder, contents, poses)
+        grids[f"{name}_interpolations"] = interpolations(coder, contents[0], contents[1], poses[:4])
+    for code in model.DECODES_FROM:
+        image = int(unseen.class_sizes[0]) // 2
+        grids[f"{code}_traversals"] = traversal(coder, unseen_codes, code, image)
+    return grids | {"prior_samples": prior_samples(coder)}
 
-    sizes = unseen_codes.content.shape[1], unseen_codes.transformation.shape[1]
-    return Pictures(
-        *figure_2(unseen),
-        *figure_2(training),
-        *traversals(coder, unseen_codes, int(unseen.class_sizes[0]) // 2, principal),
-        prior_samples(coder, *sizes),
-    )
+
+def mosaic(grid: Grid) -> NDArray[np.uint8]:
+    """The real images stand above and to the left, set apart from the drawn ones."""
+    rows, columns, height, width, channels = grid.cells.shape
+    top = height + MARGIN_GAP if grid.top else 0
+    left = width + MARGIN_GAP if grid.left is not None else 0
+    ys, xs = top + (height + GAP) * np.arange(rows), left + (width + GAP) * np.arange(columns)
+    placed = [(ys[r], xs[c], grid.cells[r, c]) for r, c in np.ndindex(rows, columns)]
+    placed += [(0, xs[column], image) for column, image in grid.top.items()]
+    if grid.left is not None:
+        placed += [(y, 0, image) for y, image in zip(ys, grid.left, strict=True)]
+    canvas = np.full((ys[-1] + height, xs[-1] + width, channels), PAPER, np.uint8)
+    for y, x, image in placed:
+        # A model may draw at another size than it takes.
+        fits = image.shape[:2] == (height, width)
+        cell = image if fits else fit_all([image], (height, width, channels))[0]
+        canvas[y : y + height, x : x + width] = cell
+    return canvas

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.padding import picture_lines
 from gvae_tf.evaluation.coder import Coder
+from gvae_tf.evaluation.measure import Measure
 from gvae_tf.models import Codes
+from gvae_tf.networks.scaling import resized
 
 SWAPS = 2000
 
@@ -30,6 +32,8 @@ def swap_error(coder: Coder, data: GroupedImages, codes: Codes) -> float | None:
     if (swaps := draw_swaps(data)) is None:
         return None
     drawn = coder.decode(codes.content[swaps.contents], codes.transformation[swaps.transformations])
+    # At the size of the data, as the baselines are.
+    drawn = np.asarray(resized(drawn.astype(np.float32), data.image_shape))
     return _error(drawn, data.images[swaps.truths])
 
 
@@ -69,3 +73,13 @@ def _error(drawn: NDArray[Any], truths: NDArray[np.uint8]) -> float:
     rows, columns = picture_lines(truths)
     squares = np.square(drawn.astype(np.float32) - truths)
     return float(squares[rows[:, :, None] & columns[:, None]].mean(dtype=np.float64)) / 255**2
+
+
+SWAP_ERROR = Measure(
+    "swap_error",
+    lambda scored: swap_error(scored.coder, scored.data, scored.codes),
+    needs=lambda scored: scored.coder.model.swaps,
+    title="Swap error",
+    meaning="Mean squared error of a swap against the true image, on pixels from 0 to 1. Lower is "
+    "better.",
+)

@@ -10,6 +10,7 @@ from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
 from gvae_tf.evaluation.few_shot import Trials
 from gvae_tf.evaluation.health import by_spread
+from gvae_tf.evaluation.measure import Measure
 from gvae_tf.models import Codes
 from gvae_tf.threads import in_threads
 
@@ -116,3 +117,10 @@ def in_order(views: NDArray[np.str_]) -> list[str]:
     """Angles rise; other names stay in the order in which the data first shows them."""
     names = [name for name in dict.fromkeys(views.tolist()) if name]
     return sorted(names, key=int) if all(n.removeprefix("-").isdecimal() for n in names) else names
+
+
+BY_VIEW = Measure(
+    "by_view",
+    lambda scored: analyse_views(scored.coder, scored.data, scored.codes, scored.trials[1]),
+    needs=lambda it: it.coder.model.swaps and "content_stddev" in it.codes._fields and it.trials,
+)

@@ -5,12 +5,10 @@ fits Functional and Sequential models too; `distribution` turns it into a TFP di
 """
 
 from gvae_tf.layers.contrast import ClassLeak, ClassSpread, Contrast
-from gvae_tf.layers.gaussian import distribution
+from gvae_tf.layers.gaussian import GaussianPosterior, Sampling, distribution
 from gvae_tf.layers.kl_divergence import KLDivergence
 from gvae_tf.layers.nested_block import NestedBlock
 from gvae_tf.layers.pooling import MeanPooling, ProductPooling
-from gvae_tf.layers.posterior import GaussianPosterior
-from gvae_tf.layers.sampling import Sampling
 
 __all__ = [
     "ClassLeak",

@@ -6,8 +6,7 @@ import keras
 import tensorflow as tf
 
 from gvae_tf.layers import replicas
-from gvae_tf.layers.loss_term import LossTerm
-from gvae_tf.layers.shape_checks import check_groups, check_rows
+from gvae_tf.layers.base import LossTerm, check_groups, check_rows
 
 # Finite, so that a batch of one class has a loss of 0 and a gradient of 0.
 FAR = 1e9
@@ -76,7 +75,7 @@ class Contrast(PairLoss):
     array([2.2, 2.2], dtype=float32)
     """
 
-    def __init__(self, weight: float = 1.0, temperature: float = 0.1, **kwargs: Any) -> None:
+    def __init__(self, weight: float | None = 1.0, temperature: float = 0.1, **kwargs: Any) -> None:
         if not temperature > 0:
             raise ValueError(f"Expected a temperature above 0. Received: {temperature}")
         super().__init__(weight, **kwargs)

@@ -8,10 +8,8 @@ import tensorflow as tf
 import tensorflow_probability as tfp
 
 from gvae_tf.layers import prior_config
-from gvae_tf.layers.gaussian import Shape, distribution, independent_normal
-from gvae_tf.layers.loss_term import LossTerm
-from gvae_tf.layers.sampling import Sampling
-from gvae_tf.layers.shape_checks import check_rows
+from gvae_tf.layers.base import LossTerm, Shape, check_rows
+from gvae_tf.layers.gaussian import Sampling, distribution, independent_normal
 
 tfd = tfp.distributions
 Distribution: TypeAlias = tfp.distributions.Distribution
@@ -40,7 +38,7 @@ class KLDivergence(LossTerm):
 
     def __init__(
         self,
-        weight: float = 1.0,
+        weight: float | None = 1.0,
         warm_up_steps: int = 0,
         prior: Distribution | keras.layers.Layer | None = None,
         seed: int | None = None,

@@ -5,17 +5,13 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from gvae_tf.layers.gaussian import GaussianLayer, Shape
+from gvae_tf.layers.base import LossTerm, Shape, check_groups, check_rows
+from gvae_tf.layers.gaussian import GaussianPosterior, Sampling
 from gvae_tf.layers.kl_divergence import KLDivergence
-from gvae_tf.layers.posterior import GaussianPosterior
-from gvae_tf.layers.replica_losses import ReplicaLosses
-from gvae_tf.layers.replicas import row_mean
-from gvae_tf.layers.sampling import Sampling
-from gvae_tf.layers.shape_checks import check_groups, check_rows
 
 
 @keras.saving.register_keras_serializable("gvae_tf")
-class NestedBlock(ReplicaLosses, GaussianLayer):
+class NestedBlock(LossTerm):
     """Encodes each member's code, samples, and decodes a prediction of the other members' codes.
 
     It takes `[groups, members, size]`, with a `mask` that is false for padding, and gives a dict:
@@ -36,17 +32,17 @@ class NestedBlock(ReplicaLosses, GaussianLayer):
         self,
         dims: int,
         hidden: tuple[int, ...] = (128, 128),
-        weight: float = 1.0,
+        weight: float | None = 1.0,
         kl_weight: float = 0.01,
         seed: int | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(weight, **kwargs)
         self.dims, self.hidden = dims, tuple(hidden)
-        self.weight, self.kl_weight, self.seed = weight, kl_weight, seed
+        self.kl_weight, self.seed = kl_weight, seed
         self.posterior = GaussianPosterior(dims)
         self.sample = Sampling(seed)
-        self.kl = KLDivergence(weight * kl_weight)
+        self.kl = KLDivergence(weight and weight * kl_weight)
 
     def build(self, codes_shape: Shape) -> None:
         self.encoder = _perceptron(codes_shape[-1], self.hidden, 2 * self.dims)
@@ -70,11 +66,9 @@ class NestedBlock(ReplicaLosses, GaussianLayer):
             + tf.reduce_sum(tf.square(codes), axis=2)[:, None, :]
         )
         errors = tf.math.divide_no_nan(tf.reduce_sum(mates * squared, axis=2), mate_counts)
-        error = tf.reduce_sum(errors, axis=1)
-        self.add_loss(self.weight * row_mean(error))
         return {
             "posterior": posterior,
-            "error": error,
+            "error": self._added(tf.reduce_sum(errors, axis=1)),
             "kl": self.kl(posterior, mask=mate_counts > 0),
         }
 
@@ -86,15 +80,12 @@ class NestedBlock(ReplicaLosses, GaussianLayer):
         """The code `[..., size]` that it expects of a group-mate, from `[..., dims]`."""
         return _by_row(self.decoder, nested_codes)
 
-    def compute_mask(self, codes: tf.Tensor, mask: tf.Tensor | None = None) -> None:
-        return None
-
-    def compute_output_shape(self, codes_shape: Shape) -> dict[str, Shape]:
+    def compute_output_shape(self, codes_shape: Shape) -> Any:
         groups = codes_shape[:1]
         return {"posterior": (*codes_shape[:-1], 2 * self.dims), "error": groups, "kl": groups}
 
     def get_config(self) -> dict[str, Any]:
-        names = ("dims", "hidden", "weight", "kl_weight", "seed")
+        names = ("dims", "hidden", "kl_weight", "seed")
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}
 
 

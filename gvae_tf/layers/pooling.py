@@ -3,8 +3,8 @@
 import keras
 import tensorflow as tf
 
-from gvae_tf.layers.gaussian import GaussianLayer, Shape, pack, unpack
-from gvae_tf.layers.shape_checks import check_groups, check_rows
+from gvae_tf.layers.base import GaussianLayer, Shape, check_groups, check_rows
+from gvae_tf.layers.gaussian import pack, unpack
 
 
 class GroupPooling(GaussianLayer):

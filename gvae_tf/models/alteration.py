@@ -27,8 +27,6 @@ class Alteration(keras.layers.Layer):
     """
 
     def __init__(self, splice_share: float, seed: int | None = None, **kwargs: Any) -> None:
-        if not 0 <= splice_share <= 1:
-            raise ValueError(f"Expected a splice_share from 0 to 1. Received: {splice_share}")
         super().__init__(dtype="float32", **kwargs)
         self.splice_share = splice_share
         self.seed_generator = keras.random.SeedGenerator(seed)

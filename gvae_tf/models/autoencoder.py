@@ -2,62 +2,57 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, ClassVar
 
-import keras
 import tensorflow as tf
 
+from gvae_tf.config.models import DrawingSettings, ModelSettings
+from gvae_tf.layers import KLDivergence, Sampling
+from gvae_tf.models.declarations import AnyCodes, Batch
 from gvae_tf.models.group_model import GroupModel, merge_groups, split_groups
-from gvae_tf.models.own_networks import checked_networks
-from gvae_tf.networks import family
-
-Networks: TypeAlias = str | tuple[keras.Model, keras.Model]
+from gvae_tf.networks.scaling import own_scale, resized
 
 
 class Autoencoder(GroupModel):
     """`GroupModel` describes the batches and the arguments. The likelihood has unit variance on
     standardised pixels, so `pixel_stddev` is also the noise that the model assumes."""
 
-    decode: Callable[..., tf.Tensor]
+    SETTINGS: ClassVar[type[ModelSettings]] = DrawingSettings
+    DECODES_FROM: ClassVar[tuple[str, ...]] = ("content",)
+    IF_COLLAPSED = "a lower --content_kl_weight"
 
-    @property
-    def networks(self) -> tuple[keras.Model, ...]:
-        return self.encoder, self.decoder
+    def make_layers(self) -> None:
+        self.sample, self.kl = Sampling(self.seed), KLDivergence(weight=None)
 
-    def _build_networks(self, networks: Networks) -> None:
-        if isinstance(networks, str):
-            encoder, decoder = family(networks, self.image_shape)
-            dims = self.decoder_dims().values()
-            networks = encoder(self.image_shape, *dims), decoder(self.image_shape, *dims)
-        self.encoder, self.decoder = checked_networks(
-            networks, self.image_shape, self.decoder_dims(), decodes=True
-        )
-        self._finish_building()
-
-    def decoder_dims(self) -> dict[str, int]:
-        return {code: getattr(self, f"{code}_dims") for code in self.DECODES_FROM}
-
-    def decoder_output(self, *codes: tf.Tensor, training: bool = False) -> tf.Tensor:
-        """Standardised pixels, neither rounded nor clipped."""
-        inputs = list(codes) if len(codes) > 1 else codes[0]
-        return tf.cast(self.decoder(inputs, training=training), tf.float32)
-
-    def _reconstruction(
-        self, codes: Sequence[tf.Tensor], pixels: tf.Tensor, mask: tf.Tensor, training: bool
-    ) -> tf.Tensor:
+    def reconstruction(self, codes: Sequence[tf.Tensor], batch: Batch, training: bool) -> tf.Tensor:
         """Minus each group's log-likelihood, given `codes` of `[groups, members, dims]`."""
         drawn = self.decoder_output(*map(merge_groups, codes), training=training)
+        pixels = resized(self.standardised(merge_groups(batch.images)), self.drawn_shape)
         # TFP's log_prob makes several more passes over the pixels.
-        errors = tf.reshape(drawn - pixels, [-1, size := math.prod(self.image_shape)])
+        errors = tf.reshape(drawn - pixels, [-1, size := math.prod(self.drawn_shape)])
         surprise = (_squared_lengths(errors) + size * math.log(2 * math.pi)) / 2
-        return tf.reduce_sum(tf.where(mask, split_groups(surprise, mask), 0.0), axis=1)
+        return tf.reduce_sum(tf.where(batch.mask, split_groups(surprise, batch.mask), 0.0), axis=1)
 
-    def _images(self, *codes: tf.Tensor) -> tf.Tensor:
-        pixels = self.decoder_output(*codes) * self.pixel_stddev + self.pixel_mean
+    def decode(self, *codes: tf.Tensor, **named: tf.Tensor) -> tf.Tensor:
+        """uint8 images `[N, H, W, C]` from `[N, dims]` for each of `DECODES_FROM`."""
+        rest = self.DECODES_FROM[len(codes) :]
+        if named.keys() != set(rest):
+            raise TypeError(f"Expected the codes {self.DECODES_FROM}. Received: {list(named)}")
+        pixels = self.decoder_output(*codes, *map(named.get, rest))
+        pixels = pixels * self.pixel_stddev + self.pixel_mean
         if self.takes_vectors:
             return pixels
         # LiteRT lacks the operation of `saturate_cast`.
         return tf.cast(tf.minimum(tf.nn.relu(tf.round(pixels)), 255.0), tf.uint8)
+
+    def decoder_output(self, *codes: tf.Tensor, training: bool = False) -> tf.Tensor:
+        """Standardised pixels, neither rounded nor clipped."""
+        drawn = self.decoder(list(codes) if len(codes) > 1 else codes[0], training=training)
+        return self.standardised(drawn) if own_scale(self.decoder) else tf.cast(drawn, tf.float32)
+
+    def redrawings(self, codes: AnyCodes) -> list[Sequence[Any]]:
+        """What to decode for each row of pictures that the report shows under the real ones."""
+        return [[getattr(codes, code) for code in self.DECODES_FROM]]
 
 
 @tf.custom_gradient

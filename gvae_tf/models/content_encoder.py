@@ -5,7 +5,7 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
-from gvae_tf.layers.gaussian import GaussianLayer, Shape
+from gvae_tf.layers.base import GaussianLayer, Shape
 from gvae_tf.models.group_model import GroupModel
 
 
@@ -19,8 +19,7 @@ class ContentEncoder(GaussianLayer):
 
     def __init__(self, model: GroupModel, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.model = type(model).from_config(model.get_config())
-        self.model.set_weights(model.get_weights())
+        self.model = model.copy()
         # Nothing updates them here, and they would show among the outer model's metrics.
         self.model.term_means.clear()
         self.model.trainable = self.trainable
@@ -32,7 +31,7 @@ class ContentEncoder(GaussianLayer):
         return self.model.encode(images).content
 
     def compute_output_shape(self, images_shape: Shape) -> Shape:
-        return images_shape[0], self.model.content_dims
+        return images_shape[0], self.model.dims["content"]
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "model": keras.saving.serialize_keras_object(self.model)}

@@ -1,78 +1,80 @@
-"""The rival to `ContrastiveGVAE`: its content encoder, with nothing to draw."""
+"""The contrastive terms, and the encoder that is trained by them alone."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
 
 import keras
 import tensorflow as tf
 
-from gvae_tf.layers import GaussianPosterior
+from gvae_tf.config.models import ContrastiveSettings
+from gvae_tf.layers import ClassSpread, Contrast
 from gvae_tf.layers.gaussian import unpack
-from gvae_tf.models import contrastive_terms
-from gvae_tf.models.codes import ContentCode
-from gvae_tf.models.contrastive_terms import ContrastiveTerms
-from gvae_tf.models.group_model import GroupModel, Groups, Statistic
-from gvae_tf.models.own_networks import checked_networks
-from gvae_tf.networks import family
-from gvae_tf.networks.shapes import ImageShape
+from gvae_tf.models.alteration import Alteration
+from gvae_tf.models.declarations import Batch, Term
+from gvae_tf.models.group_model import GroupModel, Terms
+
+
+class ContentCode(NamedTuple):
+    content: Any
+
+
+class Contrasting(GroupModel):
+    """Contrasts a batch's content codes, and those of an altered copy of the batch.
+
+    Where groups can share a class, give each batch a `class_id`, `[groups]`, as `group_batches`
+    does: else every group counts as a class of its own.
+    """
+
+    TERMS: ClassVar[Mapping[str, Term]] = {
+        "contrast": Term(
+            "Contrast between classes", note="Contrast falls as classes are told apart more surely."
+        ),
+        "altered_contrast": Term(
+            "Contrast in the altered batch",
+            note="The altered batches hold new classes at each step, so theirs stays higher.",
+        ),
+        "class_spread": Term("Spread within classes, over that between", "times the group's size"),
+    }
+    PRINCIPAL_AXES = True
+    IF_COLLAPSED = "a lower --class_spread_weight"
+    IF_WEAK = (
+        "Check that each group shows one subject, and crop to it. Then try more groups, more "
+        "--minutes, or a larger --image_size if the differences are small."
+    )
+
+    def make_layers(self) -> None:
+        super().make_layers()
+        self.contrast = Contrast(None, self.settings.temperature)
+        self.class_spread = ClassSpread(None)
+        # Another stream than that of the model's samples.
+        seed = None if self.seed is None else self.seed + 1
+        self.alteration = Alteration(self.settings.splice_share, seed)
+
+    def contrasts(self, content: tf.Tensor, batch: Batch, training: bool) -> Terms:
+        """Of the batch's `content` posteriors. A term of weight 0 is left out, and is 0."""
+        means, mask = unpack(content)[0], batch.mask
+        terms = dict.fromkeys(Contrasting.TERMS, tf.zeros_like(mask[:, 0], tf.float32))
+        if self.term_weights.get("contrast"):
+            terms["contrast"] = self.contrast(means, batch.class_id, mask=mask)
+        if self.term_weights.get("class_spread"):
+            terms["class_spread"] = self.class_spread(means, batch.class_id, mask=mask)
+        # The copy is never compared with the original.
+        if self.term_weights.get("altered_contrast"):
+            images, class_ids = self.alteration(batch.images, batch.class_id)
+            altered, _ = unpack(self.posteriors(images, training)[0])
+            terms["altered_contrast"] = self.contrast(altered, class_ids, mask=mask)
+        return terms
 
 
 @keras.saving.register_keras_serializable("gvae_tf")
-class Contrastive(GroupModel):
-    """An encoder trained by the contrastive terms alone. `ContrastiveGVAE` describes them.
+class Contrastive(Contrasting):
+    """The rival to `ContrastiveGVAE`: its content encoder, whose log variances are not used."""
 
-    Args:
-        networks: a name, or `(encoder,)` of one code. Its log variances are not used.
-    """
+    TITLE, SETTINGS = "contrastive encoder", ContrastiveSettings
+    SUMMARY = "This model describes an image by one code, its content, and cannot draw."
 
-    TERMS = contrastive_terms.TERMS
-    OPTIONS = ("content_dims", *contrastive_terms.OPTIONS)
-
-    def __init__(
-        self,
-        image_shape: ImageShape = (64, 64, 3),
-        content_dims: int = 128,
-        networks: str | tuple[keras.Model] = "conv",
-        *,
-        pixel_mean: Statistic | None = None,
-        pixel_stddev: Statistic | None = None,
-        contrast_weight: float = 10.0,
-        altered_contrast_weight: float = 10.0,
-        class_spread_weight: float = 25.0,
-        temperature: float = 0.05,
-        splice_share: float = 0.75,
-        seed: int | None = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(image_shape, pixel_mean, pixel_stddev, seed, **kwargs)
-        if not (contrast_weight or altered_contrast_weight):
-            raise ValueError("Expected a contrast_weight or an altered_contrast_weight above 0.")
-        self.content_dims = content_dims
-        self.contrast_weight, self.class_spread_weight = contrast_weight, class_spread_weight
-        self.altered_contrast_weight = altered_contrast_weight
-        self.temperature, self.splice_share = temperature, splice_share
-
-        self.content_posterior = GaussianPosterior(content_dims)
-        self.contrastive_terms = ContrastiveTerms(
-            **{name: getattr(self, name) for name in contrastive_terms.OPTIONS}, seed=seed
-        )
-        if isinstance(networks, str):
-            networks = (family(networks, self.image_shape).encoder(self.image_shape, content_dims),)
-        (self.encoder,) = checked_networks(
-            networks, self.image_shape, {"content": content_dims}, decodes=False
-        )
-        self._finish_building()
-
-    def call(self, groups: Groups, training: bool = False) -> dict[str, tf.Tensor]:
-        def content_of(images: tf.Tensor) -> tf.Tensor:
-            return self._content(self._unpack(images)[0], training)
-
-        pixels, mask = self._unpack(groups)
-        content = self._content(pixels, training)
-        return self.contrastive_terms(content, groups, mask, content_of=content_of)
+    def terms(self, batch: Batch, training: bool) -> Terms:
+        return self.contrasts(self.posteriors(batch.images, training)[0], batch, training)
 
     def encode(self, images: tf.Tensor) -> ContentCode:
-        """The code of uint8 images `[N, H, W, C]`, each from its own image alone."""
-        return ContentCode(self._content(self._standardised(images, "N"), training=False))
-
-    def _content(self, pixels: tf.Tensor, training: bool) -> tf.Tensor:
-        return unpack(self.content_posterior(self.encoder(pixels, training=training)))[0]
+        return ContentCode(unpack(self.posteriors(self.checked(images, "N"))[0])[0])

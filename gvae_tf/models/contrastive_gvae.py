@@ -1,97 +1,81 @@
 """The model that we recommend."""
 
 import math
-from typing import Any
+import statistics
+from collections.abc import Collection, Mapping
+from typing import Any, ClassVar
 
 import keras
 import tensorflow as tf
 
+from gvae_tf.config.models import ContrastiveGVAESettings
 from gvae_tf.layers import ClassLeak
 from gvae_tf.layers.gaussian import unpack
-from gvae_tf.models import contrastive_terms
-from gvae_tf.models.autoencoder import Networks
-from gvae_tf.models.contrastive_terms import ContrastiveTerms
-from gvae_tf.models.group_model import Groups, as_batch, split_groups
-from gvae_tf.models.variants import GVAE
-from gvae_tf.networks.shapes import ImageShape
+from gvae_tf.models.contrastive import Contrasting
+from gvae_tf.models.declarations import Batch, Description, Term
+from gvae_tf.models.group_model import Terms
+from gvae_tf.models.grouped_vae import GVAE
 
 # The likelihood counts an image of any size as this many pixel values, so that one set of weights
-# fits all sizes. Counted in full, it pays the transformation to carry the content too.
+# fits all sizes. At full weight, the model learns to hide identity in the transformation code.
 VALUES_COUNTED = 784
 # Smaller classes differ in their transformations by chance, and hiding that would ruin the code.
 SMALLEST_LEAK_CLASS = 24
 
 
 @keras.saving.register_keras_serializable("gvae_tf")
-class ContrastiveGVAE(GVAE):
+class ContrastiveGVAE(Contrasting, GVAE):
     """GVAE whose content is also trained to tell classes apart, real ones and altered ones.
 
-    Where groups can share a class, give each batch a `class_id`, `[groups]`, as `group_batches`
-    does: else every group counts as a class of its own. `GroupedVAE` describes the other arguments.
-
-    Args:
-        contrast_weight, altered_contrast_weight: of `layers.Contrast` on the batch, and on its
-            altered copy.
-        class_spread_weight: of `layers.ClassSpread`.
-        leak_weight: of `layers.ClassLeak` on the transformation, which lets that code be large. It
-            passes over classes of fewer than 24 images, if the batch gives each `class_size`.
-        temperature: of both contrasts.
-        splice_share: the share of altered batches in which each group is half another class.
+    The leak term, `layers.ClassLeak` on the transformation, lets that code be large. It passes over
+    small classes, if the batch gives each `class_size`.
     """
 
-    TERMS = (*GVAE.TERMS, *contrastive_terms.TERMS, "leak")
-    OPTIONS = (*GVAE.OPTIONS, *contrastive_terms.OPTIONS, "leak_weight")
+    TITLE, SETTINGS = "contrastive GVAE", ContrastiveGVAESettings
+    TERMS: ClassVar[Mapping[str, Term]] = {
+        **GVAE.TERMS,
+        **Contrasting.TERMS,
+        "leak": Term(
+            "Leak of the class into the transformation",
+            "times the group's size",
+            f"The leak term is measured on the classes of {SMALLEST_LEAK_CLASS} images or more. It "
+            "stays near 0 while the transformation says nothing of those classes.",
+        ),
+    }
+    SPARE_CODES: ClassVar[Mapping[str, str]] = {
+        "transformation": "The transformation code is unused, so swaps do not follow it. If the "
+        "images of a group do differ, train longer or with a lower --leak_weight."
+    }
 
-    def __init__(
-        self,
-        image_shape: ImageShape = (64, 64, 3),
-        content_dims: int = 128,
-        transformation_dims: int = 16,
-        networks: Networks = "conv",
-        *,
-        content_kl_weight: float = 0.02,
-        contrast_weight: float = 10.0,
-        altered_contrast_weight: float = 10.0,
-        class_spread_weight: float = 75.0,
-        leak_weight: float = 1000.0,
-        temperature: float = 0.05,
-        splice_share: float = 0.75,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(
-            image_shape,
-            content_dims,
-            transformation_dims,
-            networks,
-            content_kl_weight=content_kl_weight,
-            **kwargs,
-        )
-        self.contrast_weight, self.class_spread_weight = contrast_weight, class_spread_weight
-        self.altered_contrast_weight = altered_contrast_weight
-        self.temperature, self.splice_share = temperature, splice_share
-        self.leak_weight, self.leak = leak_weight, ClassLeak(leak_weight)
-        self.contrastive_terms = ContrastiveTerms(
-            **{name: getattr(self, name) for name in contrastive_terms.OPTIONS}, seed=self.seed
-        )
+    def make_layers(self) -> None:
+        super().make_layers()
+        self.leak = ClassLeak(None)
 
-    def call(self, groups: Groups, training: bool = False) -> dict[str, tf.Tensor]:
-        def content_of(images: tf.Tensor) -> tf.Tensor:
-            return unpack(self._posteriors(self._unpack(images)[0], training)[0])[0]
+    def weigh_terms(self) -> dict[str, float]:
+        weights = super().weigh_terms()
+        weights["reconstruction"] *= VALUES_COUNTED / math.prod(self.drawn_shape)
+        return weights
 
-        pixels, mask = self._unpack(groups)
-        content, transformation = self._posteriors(pixels, training)
+    def terms(self, batch: Batch, training: bool) -> Terms:
+        content, transformation = self.posteriors(batch.images, training)
+        large = batch.mask
+        if batch.class_size is not None:
+            large &= tf.reshape(batch.class_size, [-1, 1]) >= SMALLEST_LEAK_CLASS
         return {
-            **self._bound(content, transformation, pixels, mask, training),
-            **self.contrastive_terms(unpack(content)[0], groups, mask, content_of=content_of),
-            "leak": self._leak(transformation, groups, mask),
+            **self.bound(content, transformation, batch, training),
+            **self.contrasts(content, batch, training),
+            "leak": self.leak(unpack(transformation)[0], batch.class_id, mask=large),
         }
 
-    def _leak(self, transformation: tf.Tensor, groups: Groups, mask: tf.Tensor) -> tf.Tensor:
-        batch, means = as_batch(groups), split_groups(unpack(transformation)[0], mask)
-        if "class_size" in batch:
-            mask &= tf.reshape(batch["class_size"], [-1, 1]) >= SMALLEST_LEAK_CLASS
-        return self.leak(means, batch.get("class_id"), mask=mask)
-
-    @property
-    def _likelihood_weight(self) -> float:
-        return self.reconstruction_weight * VALUES_COUNTED / math.prod(self.image_shape)
+    @classmethod
+    def describe(cls, settings: Any, class_sizes: Collection[int] = ()) -> Description:
+        about = super().describe(settings)
+        # On a few large classes the term stays near 0, whatever leaks of the others.
+        if class_sizes and statistics.median(class_sizes) < SMALLEST_LEAK_CLASS:
+            del about.terms["leak"]
+            about.curve_notes.append(
+                "The leak term was switched off for most classes or all, because it needs "
+                f"{SMALLEST_LEAK_CLASS} images of a class. So it did not keep the class out of the "
+                "transformation, and it has no curve."
+            )
+        return about

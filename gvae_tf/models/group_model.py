@@ -1,69 +1,190 @@
-"""What all the models share: batches of groups, the pixel scale, the logs and saving."""
+"""What all the models share: batches of groups, the networks, the loss, the logs and saving."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, Self, TypeAlias
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from gvae_tf.layers.replica_losses import ReplicaLosses
-from gvae_tf.layers.shape_checks import check_rows
-from gvae_tf.models.codes import AnyCodes
-from gvae_tf.networks.shapes import ImageShape
+from gvae_tf.config.models import ModelSettings
+from gvae_tf.config.run import Parts
+from gvae_tf.keras_private import BuiltModel
+from gvae_tf.layers import replicas
+from gvae_tf.layers.base import check_rows
+from gvae_tf.layers.gaussian import GaussianPosterior, distribution
+from gvae_tf.models.declarations import AnyCodes, Batch, Description, SingleCode, Term
+from gvae_tf.networks.choice import chosen_networks
+from gvae_tf.networks.grids import ImageShape
+from gvae_tf.networks.inventory import assign, named_layers, named_variables
+from gvae_tf.networks.scaling import (
+    PixelFormat,
+    Statistic,
+    own_scale,
+    standardised,
+    with_longer_side,
+)
 
 Groups: TypeAlias = tf.Tensor | Mapping[str, tf.Tensor]
-Statistic: TypeAlias = float | Sequence[float]
+Terms: TypeAlias = dict[str, tf.Tensor]
 
 
-class GroupModel(ReplicaLosses, keras.Model):
+class GroupModel(BuiltModel):
     """A model of images that come in groups. Compile it with no loss: it has its own.
 
     It trains on uint8 images `[groups, members, H, W, C]`, or on a dict with those as `images` and
     a bool `mask`, `[groups, members]`, that is false for padding. Calling it gives `[groups]` under
-    each of `TERMS`, before their weights.
+    each of `TERMS`, before their weights. A subclass declares itself below, and defines `terms`.
 
     Args:
         image_shape: `(H, W, C)`; or `(D,)` for float32 vectors, which then take the images' place.
+        sizes: of the codes, and then `networks`, where those are not given by name.
+        networks: a name, or an `(encoder, decoder)` of names or of Keras models.
         pixel_mean, pixel_stddev: of the training pixels, 0..255; or one for each feature. Without
             them, 128 and 64 for images, and 0 and 1 for vectors.
         seed: of the samples. `keras.utils.set_random_seed` fixes the initial weights.
+        options: the model's `SETTINGS` and those of its networks, by their flags' names.
     """
 
-    TERMS: ClassVar[tuple[str, ...]]
-    # The constructor's arguments that are flags too. Each is kept in an attribute of its name.
-    OPTIONS: ClassVar[tuple[str, ...]]
-    # The codes that `decode` takes, if there is one. Each has its size in the attribute CODE_dims.
+    SETTINGS: ClassVar[type[ModelSettings]] = ModelSettings
+    TERMS: ClassVar[Mapping[str, Term]]
+    # What the encoder gives. Each code has its size in the setting CODE_dims.
+    CODES: ClassVar[tuple[str, ...]] = ("content",)
+    # What it can do, besides encoding: draw from these codes, and pool the content of a group.
     DECODES_FROM: ClassVar[tuple[str, ...]] = ()
+    POOLS: ClassVar[bool] = False
+    # The codes without which it has not collapsed, each with a note for when it is unused.
+    SPARE_CODES: ClassVar[Mapping[str, str]] = {}
+    # For the report. The title is the name of the class, unless that class gives one.
+    TITLE: ClassVar[str]
+    SUMMARY: ClassVar[str] = "This model describes an image by one code, its content."
+    USES_GROUPS: ClassVar[bool] = True
+    # True where single dimensions of the content mean nothing, since no term singles them out.
+    PRINCIPAL_AXES: ClassVar[bool] = False
+    IF_COLLAPSED: ClassVar[str] = "a lower --learning_rate"
+    IF_WEAK: ClassVar[str] = "Try --model=contrastive_gvae, or more --minutes."
 
-    encode: Callable[[tf.Tensor], AnyCodes]
+    def __init_subclass__(cls) -> None:
+        cls.TITLE = vars(cls).get("TITLE", cls.__name__)
 
     def __init__(
         self,
-        image_shape: ImageShape,
+        image_shape: ImageShape = (64, 64, 3),
+        *sizes: Any,
         pixel_mean: Statistic | None = None,
         pixel_stddev: Statistic | None = None,
         seed: int | None = None,
-        **kwargs: Any,
+        **options: Any,
     ) -> None:
         # Under mixed precision only the networks compute in half.
-        super().__init__(**{"dtype": "float32", **kwargs})
+        shared = {"name": None, "trainable": True, "dtype": "float32"}
+        super().__init__(**{name: options.pop(name, usual) for name, usual in shared.items()})
         if len(image_shape) not in (1, 3):
             raise ValueError(f"Expected an image_shape (H, W, C) or (D,). Received: {image_shape}")
-        self.image_shape = tuple(map(int, image_shape))
+        self.image_shape, self.seed = tuple(map(int, image_shape)), seed
         self.takes_vectors = len(image_shape) == 1
         mean, stddev = (0, 1) if self.takes_vectors else (128, 64)
         self.pixel_mean = np.array(mean if pixel_mean is None else pixel_mean, float)
         self.pixel_stddev = np.array(stddev if pixel_stddev is None else pixel_stddev, float)
         if not (self.pixel_stddev > 0).all():
             raise ValueError(f"Expected a positive pixel_stddev. Received: {pixel_stddev}")
-        self.seed = seed
+
+        codes = list(dict.fromkeys(("content", *self.CODES)))
+        in_order = [*(f"{code}_dims" for code in codes), "networks"]
+        if len(sizes) > len(in_order):
+            raise TypeError(f"Expected only {in_order} by position. Received: {sizes}")
+        options = dict(**options, **dict(zip(in_order, sizes, strict=False)))
+        networks = options.pop("networks", self.SETTINGS.DEFAULTS.get("networks", Parts.networks))
+        self.settings: Any = self.SETTINGS.of(options)
+        self.dims = {code: getattr(self.settings, f"{code}_dims") for code in codes}
+        size = getattr(self.settings, "decoder_size", None)
+        self.drawn_shape = with_longer_side(self.image_shape, size)
+        self.term_weights = self.weigh_terms()
+
+        self.make_layers()
+        self.posterior_layers = [GaussianPosterior(self.dims[code]) for code in self.CODES]
+        self.encoder, self.decoder = chosen_networks(
+            networks,
+            PixelFormat(self.image_shape, self.pixel_mean.tolist(), self.pixel_stddev.tolist()),
+            self.drawn_shape,
+            {code: self.dims[code] for code in self.CODES},
+            {code: self.dims[code] for code in self.DECODES_FROM},
+            {name: options[name] for name in options if name not in self.SETTINGS.declared()},
+        )
+        self.term_means = [keras.metrics.Mean(name=term) for term in self.TERMS]
+        # Every weight exists by now, so the model can be saved or restored before its first call.
+        self.built = True
+
+    def make_layers(self) -> None:
+        """Makes and builds any layers besides the encoder and the decoder."""
+
+    def terms(self, batch: Batch, training: bool) -> Terms:
+        """`[groups]` under each of `TERMS`, before their weights."""
+        raise NotImplementedError
+
+    def weigh_terms(self) -> dict[str, float]:
+        """Each term's weight: the setting TERM_weight, or else 1."""
+        return {term: getattr(self.settings, f"{term}_weight", 1.0) for term in self.TERMS}
+
+    def call(self, groups: Groups, training: bool = False) -> Terms:
+        terms = self.terms(self.as_batch(groups), training)
+        weights = self.term_weights
+        self.add_loss(sum(weights[term] * replicas.row_mean(terms[term]) for term in weights))
+        return {term: terms[term] for term in weights}
+
+    def compute_metrics(
+        self, x: Groups, y: None, y_pred: Terms, sample_weight: Any = None
+    ) -> Terms:
+        for mean in self.term_means:
+            if mean.name in y_pred:
+                mean.update_state(y_pred[mean.name])
+        return self.get_metrics_result()
+
+    def encode(self, images: tf.Tensor) -> AnyCodes:
+        """The codes of uint8 images `[N, H, W, C]`, each from its own image alone."""
+        content = distribution(self.posteriors(self.checked(images, "N"))[0])
+        return SingleCode(content.mean(), content.stddev())
+
+    def posteriors(self, images: tf.Tensor, training: bool = False) -> list[tf.Tensor]:
+        """The Gaussian of each of `CODES`, for `[N, H, W, C]` or `[groups, members, H, W, C]`."""
+        if images.shape.rank > 1 + len(self.image_shape):
+            rows = self.posteriors(merge_groups(images), training)
+            return [split_groups(gaussians, images) for gaussians in rows]
+        pixels = images if own_scale(self.encoder) else self.standardised(images)
+        outputs = keras.tree.flatten(self.encoder(pixels, training=training))
+        return [layer(one) for layer, one in zip(self.posterior_layers, outputs, strict=True)]
+
+    def standardised(self, images: tf.Tensor) -> tf.Tensor:
+        return standardised(images, self.pixel_mean, self.pixel_stddev)
+
+    def as_batch(self, groups: Groups) -> Batch:
+        given = groups if isinstance(groups, Mapping) else {"images": groups}
+        images = self.checked(given["images"], "groups", "members")
+        mask = given["mask"] if "mask" in given else tf.ones(tf.shape(images)[:2])
+        check_rows("a mask", mask := tf.cast(mask, tf.bool), images.shape[:2])
+        class_id = given["class_id"] if "class_id" in given else replicas.positions(mask)
+        return Batch(images, mask, class_id, given.get("class_size"))
+
+    def checked(self, images: tf.Tensor, *leading_axes: str) -> tf.Tensor:
+        images, dtype = tf.convert_to_tensor(images), self.example_spec.dtype
+        # Floats could be on any scale, and the wrong one would train without complaint.
+        if images.dtype != dtype or images.shape[len(leading_axes) :] != self.image_shape:
+            expected = ", ".join([*leading_axes, *map(str, self.image_shape)])
+            raise ValueError(
+                f"Expected {dtype.name} {'vectors' if self.takes_vectors else 'images'} of shape "
+                f"({expected}). Received: {images.dtype.name} of shape {images.shape}"
+            )
+        return images
 
     @property
     def networks(self) -> tuple[keras.Model, ...]:
         """As the constructor takes them."""
-        return (self.encoder,)
+        return (self.encoder, self.decoder) if self.DECODES_FROM else (self.encoder,)
+
+    @property
+    def swaps(self) -> bool:
+        return self.DECODES_FROM == ("content", "transformation")
 
     @property
     def example_spec(self) -> tf.TensorSpec:
@@ -72,55 +193,32 @@ class GroupModel(ReplicaLosses, keras.Model):
         return tf.TensorSpec((None, *self.image_shape), dtype, name)
 
     @property
+    def decoder_specs(self) -> list[tf.TensorSpec]:
+        return [tf.TensorSpec((None, self.dims[code]), name=code) for code in self.DECODES_FROM]
+
+    @property
     def digest(self) -> str:
         """Of the weights. It tells whether two sets of codes can be compared."""
         weights = b"".join(weight.tobytes() for weight in self.get_weights())
         return hashlib.sha256(weights).hexdigest()[:16]
 
-    def _finish_building(self) -> None:
-        """A constructor's last step. Checkpoints hold the variables in their order of making."""
-        self.term_means = [keras.metrics.Mean(name=term) for term in self.TERMS]
-        # Every weight exists by now, so the model can be saved or restored before its first call.
-        self.built = True
+    @classmethod
+    def describe(cls, settings: Any, class_sizes: Collection[int] = ()) -> Description:
+        """`class_sizes` are those of the training data, if they are known."""
+        texts = cls.TITLE, cls.SUMMARY, cls.USES_GROUPS, cls.PRINCIPAL_AXES
+        dims = {code: getattr(settings, f"{code}_dims") for code in ("content", *cls.CODES)}
+        return Description(*texts, cls.IF_COLLAPSED, cls.IF_WEAK, dims, dict(cls.TERMS), [])
 
-    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
-        """Keras's own averages the replicas' first batches, which fails on a mask."""
-        if self.compiled and self.optimizer is not None and not self.optimizer.built:
-            with self.distribute_strategy.scope():
-                self.optimizer.build(self.trainable_variables)
-
-    def compute_metrics(
-        self, x: Groups, y: None, y_pred: Mapping[str, tf.Tensor], sample_weight: None = None
-    ) -> dict[str, tf.Tensor]:
-        for mean in self.term_means:
-            mean.update_state(y_pred[mean.name])
-        return self.get_metrics_result()
-
-    def _unpack(self, groups: Groups) -> tuple[tf.Tensor, tf.Tensor]:
-        """The standardised pixels, `[groups * members, H, W, C]`, and the mask."""
-        batch = as_batch(groups)
-        pixels = self._standardised(batch["images"], "groups", "members")
-        if "mask" in batch:
-            check_rows("a mask", mask := tf.cast(batch["mask"], tf.bool), pixels.shape[:2])
-            return merge_groups(pixels), mask
-        return merge_groups(pixels), tf.ones(tf.shape(pixels)[:2], tf.bool)
-
-    def _standardised(self, images: tf.Tensor, *leading_axes: str) -> tf.Tensor:
-        images, dtype = tf.convert_to_tensor(images), self.example_spec.dtype
-        # Floats could be on any scale, and the wrong one would train without complaint.
-        if images.dtype != dtype or images.shape[len(leading_axes) :] != self.image_shape:
-            expected = ", ".join([*leading_axes, *map(str, self.image_shape)])
-            raise ValueError(
-                f"Expected {dtype.name} {'vectors' if self.takes_vectors else 'images'} of shape "
-                f"({expected}). "
-                f"Received: {images.dtype.name} of shape {images.shape}"
-            )
-        return (tf.cast(images, tf.float32) - self.pixel_mean) * (1 / self.pixel_stddev)
+    def copy(self) -> Self:
+        """With the same weights and random state, and no optimiser."""
+        twin = self.from_config(self.get_config(), classes_in([self]))
+        assign(twin, {name: one.numpy() for name, one in named_variables(self).items()}, "")
+        return twin
 
     def get_config(self) -> dict[str, Any]:
-        shared = ("name", "trainable", "image_shape", "seed")
         return {
-            **{name: getattr(self, name) for name in (*shared, *self.OPTIONS)},
+            **{name: getattr(self, name) for name in ("name", "trainable", "image_shape", "seed")},
+            **self.settings.values(),
             "pixel_mean": self.pixel_mean.tolist(),
             "pixel_stddev": self.pixel_stddev.tolist(),
             # Layer by layer rather than by name, so that stored models outlive a change of design.
@@ -128,18 +226,21 @@ class GroupModel(ReplicaLosses, keras.Model):
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        networks = tuple(keras.saving.deserialize_keras_object(config["networks"]))
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        with keras.saving.custom_object_scope(custom_objects or {}):
+            networks = tuple(keras.saving.deserialize_keras_object(config["networks"]))
         return cls(**{**config, "networks": networks})
 
 
-def as_batch(groups: Groups) -> Mapping[str, tf.Tensor]:
-    return groups if isinstance(groups, Mapping) else {"images": groups}
+def classes_in(networks: Sequence[Any]) -> dict[str, type]:
+    """The classes of their layers that Keras does not know by itself."""
+    kinds = {type(layer) for network in networks for layer in named_layers(network).values()}
+    return {kind.__name__: kind for kind in kinds if kind.__module__.split(".")[0] != "keras"}
 
 
 def merge_groups(values: tf.Tensor) -> tf.Tensor:
     return tf.reshape(values, [-1, *values.shape[2:]])
 
 
-def split_groups(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    return tf.reshape(values, [*tf.unstack(tf.shape(mask)), *values.shape[1:]])
+def split_groups(values: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(values, [*tf.unstack(tf.shape(like))[:2], *values.shape[1:]])

@@ -1,20 +1,27 @@
 """NestedVAE: Algorithm 1 of Vowels et al. 2020."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import keras
 import tensorflow as tf
 
-from gvae_tf.layers import GaussianPosterior, KLDivergence, NestedBlock, Sampling, distribution
+from gvae_tf.config.models import NestedSettings
+from gvae_tf.layers import NestedBlock, distribution
 from gvae_tf.layers.gaussian import unpack
-from gvae_tf.layers.replicas import gathered, row_mean
-from gvae_tf.models.autoencoder import Autoencoder, Networks
-from gvae_tf.models.batch_statistics import spread
-from gvae_tf.models.codes import NestedCodes
-from gvae_tf.models.group_model import Groups, Statistic, merge_groups, split_groups
-from gvae_tf.networks.shapes import ImageShape
+from gvae_tf.models.autoencoder import Autoencoder
+from gvae_tf.models.declarations import CONTENT_KL, RECONSTRUCTION, Batch, Term
+from gvae_tf.models.group_model import Terms
+from gvae_tf.models.whole_batch import covariance, whole_batch
 
-NESTED_TRAININGS = ("joint", "detached")
+
+class NestedCodes(NamedTuple):
+    """`content` is the nested VAE's code, and `latent` the outer one's."""
+
+    content: Any
+    latent: Any
+    content_stddev: Any
+    latent_stddev: Any
 
 
 @keras.saving.register_keras_serializable("gvae_tf")
@@ -23,101 +30,70 @@ class NestedVAE(Autoencoder):
     mean from its partner's, so its code, `content`, keeps what the two share.
 
     A pair is a group of two, used both ways; in a larger group every other member is a partner.
-    `GroupModel` describes the batches and the other arguments.
-
-    Args:
-        networks: of the outer VAE: a name, or an `(encoder, decoder)` of one code.
-        outer_weight, nested_weight: gamma and lambda, which weigh the two VAEs' losses.
-        latent_kl_weight, content_kl_weight: beta and beta_nest, within those losses.
-        nested_training: `"joint"` is Algorithm 1, in which the outer means can shrink to make the
-            prediction easy. Under `"detached"` the nested loss does not reach the outer VAE.
+    `GroupModel` describes the batches and the arguments. The `networks` are the outer VAE's.
     """
 
-    TERMS = ("reconstruction", "latent_kl", "nested_error", "content_kl", "latent_spread")
-    OPTIONS = (
-        "content_dims",
-        "latent_dims",
-        "outer_weight",
-        "nested_weight",
-        "reconstruction_weight",
-        "latent_kl_weight",
-        "content_kl_weight",
-        "nested_training",
+    SETTINGS = NestedSettings
+    TERMS: ClassVar[Mapping[str, Term]] = {
+        "reconstruction": RECONSTRUCTION,
+        "latent_kl": Term("Outer KL"),
+        "nested_error": Term("Error in predicting the partner's outer mean", "squared, a group"),
+        "content_kl": CONTENT_KL,
+        "latent_spread": Term(
+            "Spread of the outer means",
+            "s.d.",
+            "The spread is no part of the loss: if it falls towards 0, the outer means are "
+            "shrinking to make the prediction easy.",
+        ),
+    }
+    CODES = DECODES_FROM = ("latent",)
+    SUMMARY = (
+        "This model is two autoencoders. The outer one describes a whole image by its latent code. "
+        "The nested one learns to predict a partner image's latent code from it, so its own code, "
+        "the content, should keep only what partners share. The last row of its redrawings is the "
+        "partner that it expects, which should be average in all else."
     )
-    DECODES_FROM = ("latent",)
+    IF_COLLAPSED = "a lower --nested_weight or --content_kl_weight, --nested_training=detached"
 
-    def __init__(
-        self,
-        image_shape: ImageShape = (64, 64, 3),
-        content_dims: int = 16,
-        latent_dims: int = 32,
-        networks: Networks = "fast",
-        pixel_mean: Statistic | None = None,
-        pixel_stddev: Statistic | None = None,
-        outer_weight: float = 1.0,
-        nested_weight: float = 0.1,
-        reconstruction_weight: float = 1.0,
-        latent_kl_weight: float = 1.0,
-        content_kl_weight: float = 0.01,
-        nested_training: str = "joint",
-        seed: int | None = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(image_shape, pixel_mean, pixel_stddev, seed, **kwargs)
-        if nested_training not in NESTED_TRAININGS:
-            raise ValueError(
-                f"Expected nested_training in {NESTED_TRAININGS}. Received: {nested_training!r}"
-            )
-        self.content_dims, self.latent_dims = content_dims, latent_dims
-        self.outer_weight, self.nested_weight = outer_weight, nested_weight
-        self.reconstruction_weight = reconstruction_weight
-        self.latent_kl_weight, self.content_kl_weight = latent_kl_weight, content_kl_weight
-        self.nested_training = nested_training
-
-        self.latent_posterior = GaussianPosterior(latent_dims)
-        self.sample = Sampling(seed)
-        self.latent_kl = KLDivergence(outer_weight * latent_kl_weight)
+    def make_layers(self) -> None:
+        super().make_layers()
         # With the same seed, the two VAEs would draw the same noise.
-        nested_seed = None if seed is None else seed ^ (1 << 30)
-        self.nested = NestedBlock(
-            content_dims, weight=nested_weight, kl_weight=content_kl_weight, seed=nested_seed
-        )
-        self.nested.build((None, None, latent_dims))
-        self._build_networks(networks)
+        seed = None if self.seed is None else self.seed ^ (1 << 30)
+        self.nested = NestedBlock(self.dims["content"], weight=None, seed=seed)
+        self.nested.build((None, None, self.dims["latent"]))
 
-    def call(self, groups: Groups, training: bool = False) -> dict[str, tf.Tensor]:
-        pixels, mask = self._unpack(groups)
-        if training and mask.shape[1] == 1:
+    def weigh_terms(self) -> dict[str, float]:
+        own, outer, nested = self.settings, self.settings.outer_weight, self.settings.nested_weight
+        return {
+            "reconstruction": outer * own.reconstruction_weight,
+            "latent_kl": outer * own.latent_kl_weight,
+            "nested_error": nested,
+            "content_kl": nested * own.content_kl_weight,
+            "latent_spread": 0.0,
+        }
+
+    def terms(self, batch: Batch, training: bool) -> Terms:
+        if training and batch.mask.shape[1] == 1:
             raise ValueError("Expected pairs or larger groups. Received: groups of one image")
-        latent = split_groups(self._posterior(pixels, training), mask)
-        reconstruction = self._reconstruction([self.sample(latent)], pixels, mask, training)
-        weight = self.outer_weight * self.reconstruction_weight
-        self.add_loss(weight * row_mean(reconstruction))
-
+        (latent,) = self.posteriors(batch.images, training)
+        reconstruction = self.reconstruction([self.sample(latent)], batch, training)
         means, _ = unpack(latent)
         detached = tf.stop_gradient(means)
-        nested = self.nested(means if self.nested_training == "joint" else detached, mask=mask)
-        latent_spread = spread(
-            *(gathered(merge_groups(x)) for x in (detached, tf.cast(mask, "float32")))
-        )
+        joint = self.settings.nested_training == "joint"
+        nested = self.nested(means if joint else detached, mask=batch.mask)
+        variances = tf.linalg.diag_part(covariance(*whole_batch(detached, mask=batch.mask)))
         return {
             "reconstruction": reconstruction,
-            "latent_kl": self.latent_kl(latent, mask=mask),
+            "latent_kl": self.kl(latent, mask=batch.mask),
             "nested_error": nested["error"],
             "content_kl": nested["kl"],
-            # Of the whole batch, and no part of the loss.
-            "latent_spread": latent_spread * tf.ones_like(reconstruction),
+            "latent_spread": tf.sqrt(tf.reduce_mean(variances)) * tf.ones_like(nested["kl"]),
         }
 
     def encode(self, images: tf.Tensor) -> NestedCodes:
-        """The codes of uint8 images `[N, H, W, C]`, each from its own image alone."""
-        latent = distribution(self._posterior(self._standardised(images, "N"), training=False))
+        latent = distribution(self.posteriors(self.checked(images, "N"))[0])
         content = distribution(self.nested.encode(latent.mean()))
         return NestedCodes(content.mean(), latent.mean(), content.stddev(), latent.stddev())
 
-    def decode(self, latent: tf.Tensor) -> tf.Tensor:
-        """uint8 images `[N, H, W, C]` from `[N, latent_dims]`."""
-        return self._images(latent)
-
-    def _posterior(self, pixels: tf.Tensor, training: bool) -> tf.Tensor:
-        return self.latent_posterior(self.encoder(pixels, training=training))
+    def redrawings(self, codes: NestedCodes) -> list[Sequence[Any]]:
+        return [[codes.latent], [self.nested.decode(codes.content).numpy()]]

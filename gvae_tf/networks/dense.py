@@ -1,31 +1,27 @@
 """Networks for vectors."""
 
+from collections.abc import Sequence
+
 import keras
 from keras import layers
 
-from gvae_tf.networks.shapes import ImageShape
+from gvae_tf.config import Settings
+from gvae_tf.networks.grids import ImageShape, code_inputs, one_or_all
+from gvae_tf.networks.scaling import PixelFormat
 
 HIDDEN = 256
 
 
-def encoder(
-    shape: ImageShape, content_dims: int, transformation_dims: int | None = None
-) -> keras.Model:
-    features = keras.Input(shape)
-    outputs = _perceptron(features, 2 * content_dims)
-    if transformation_dims is not None:
-        # Whichever code learns first takes the largest factor, so this starts slow.
-        outputs = [outputs, layers.Rescaling(0.1)(_perceptron(features, 2 * transformation_dims))]
-    return keras.Model(features, outputs, name="encoder")
+def encoder(vectors: PixelFormat, dims: Sequence[int], settings: Settings) -> keras.Model:
+    features = keras.Input(vectors.shape)
+    first, *others = (_perceptron(features, 2 * size) for size in dims)
+    # Whichever code learns first takes the largest factor, so the others start slow.
+    outputs = [first, *(layers.Rescaling(0.1)(other) for other in others)]
+    return keras.Model(features, one_or_all(outputs), name="encoder")
 
 
-def decoder(
-    shape: ImageShape, content_dims: int, transformation_dims: int | None = None
-) -> keras.Model:
-    codes = joined = keras.Input((content_dims,))
-    if transformation_dims is not None:
-        codes = [codes, keras.Input((transformation_dims,))]
-        joined = layers.Concatenate()(codes)
+def decoder(shape: ImageShape, dims: Sequence[int], settings: Settings) -> keras.Model:
+    codes, joined = code_inputs(dims)
     return keras.Model(codes, _perceptron(joined, shape[0]), name="decoder")
 
 

@@ -1,37 +1,29 @@
-"""Small networks made of matrix products on patches, which is what a CPU does best."""
+"""A small encoder made of matrix products on patches, which is what a CPU does best."""
+
+from collections.abc import Sequence
 
 import keras
 from keras import layers, ops
 
+from gvae_tf.config.networks import FastEncoder
 from gvae_tf.networks.batch_norm import BatchNorm
-from gvae_tf.networks.cell_dense import CellDense
-from gvae_tf.networks.patch_decoder import patch_decoder
-from gvae_tf.networks.patches import ToPatches
-from gvae_tf.networks.shapes import ImageShape, pad_to_grid
+from gvae_tf.networks.grids import CellDense, ToPatches, pad_to_grid
+from gvae_tf.networks.scaling import PixelFormat, scaled_input
 
 HIDDEN = 256
 
 
-def encoder(
-    image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
-) -> keras.Model:
+def encoder(pixels: PixelFormat, dims: Sequence[int], settings: FastEncoder) -> keras.Model:
     """One trunk that merges patches, and a head for each code."""
-    images = keras.Input(image_shape)
-    grid = _merged(_merged(pad_to_grid(images, 16), 4, width=32), 2, width=64)
-    if transformation_dims is None:
-        return keras.Model(images, _head(_merged(grid, 2, width=128), content_dims), name="encoder")
+    (images, scaled), width = scaled_input(pixels, settings.encoder_size), settings.encoder_width
+    grid = _merged(_merged(pad_to_grid(scaled, 16), 4, width), 2, 2 * width)
+    if len(dims) == 1:
+        return keras.Model(images, _head(_merged(grid, 2, 4 * width), dims[0]), name="encoder")
     # Subjects walk and turn sideways, so the content sees each row of patches as its average.
-    content = _head(ops.mean(grid, axis=2), content_dims)
-    transformation = _head(_merged(grid, 2, width=128), transformation_dims)
-    # Whichever code learns first takes the largest factor, colour included, so this starts slow.
-    transformation = layers.Rescaling(0.1)(transformation)
-    return keras.Model(images, [content, transformation], name="encoder")
-
-
-def decoder(
-    image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
-) -> keras.Model:
-    return patch_decoder(image_shape, content_dims, transformation_dims, HIDDEN, patch_width=128)
+    content = _head(ops.mean(grid, axis=2), dims[0])
+    # Whichever code learns first takes the largest factor, colour included, so these start slow.
+    others = [layers.Rescaling(0.1)(_head(_merged(grid, 2, 4 * width), n)) for n in dims[1:]]
+    return keras.Model(images, [content, *others], name="encoder")
 
 
 def _merged(grid: keras.KerasTensor, side: int, width: int) -> keras.KerasTensor:

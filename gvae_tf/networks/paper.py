@@ -5,13 +5,16 @@ Two parts are in a quicker form with the same weights in another order, so the f
 initial distribution and Adam's steps are the paper's.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
 from keras import layers
 
-from gvae_tf.networks.patches import FromPatches
-from gvae_tf.networks.shapes import ImageShape, crop_to, grid_size
+from gvae_tf.config import Settings
+from gvae_tf.config.networks import EncoderSettings
+from gvae_tf.networks import grids
+from gvae_tf.networks.scaling import PixelFormat, scaled_input
 
 FILTERS = 64
 
@@ -35,29 +38,20 @@ def _gaussian(images: keras.KerasTensor, hidden: int, dims: int) -> keras.KerasT
     return layers.Concatenate()([_tower(images, hidden, dims), log_variance])
 
 
-def encoder(
-    image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
-) -> keras.Model:
+def encoder(pixels: PixelFormat, dims: Sequence[int], settings: EncoderSettings) -> keras.Model:
     """Four separate networks: h and s for the content, g and r for the transformation."""
-    images = keras.Input(image_shape)
+    images, scaled = scaled_input(pixels, settings.encoder_size)
     # The paper's padding uses two before and one after, and "same" pads one and two. Turning the
     # image upside down makes them equal, with no padded copy at each layer.
-    turned = keras.ops.flip(images, (1, 2))
-    outputs = _gaussian(turned, 100, content_dims)
-    if transformation_dims is not None:
-        outputs = [outputs, _gaussian(turned, 64, transformation_dims)]
-    return keras.Model(images, outputs, name="encoder")
+    turned = keras.ops.flip(scaled, (1, 2))
+    outputs = [_gaussian(turned, 64 if code else 100, size) for code, size in enumerate(dims)]
+    return keras.Model(images, grids.one_or_all(outputs), name="encoder")
 
 
-def decoder(
-    image_shape: ImageShape, content_dims: int, transformation_dims: int | None = None
-) -> keras.Model:
+def decoder(image_shape: grids.ImageShape, dims: Sequence[int], settings: Settings) -> keras.Model:
     """f: two dense layers and three transposed convolutions."""
-    codes = features = keras.Input((content_dims,))
-    if transformation_dims is not None:
-        codes = [codes, keras.Input((transformation_dims,))]
-        features = layers.Concatenate()(codes)
-    rows, columns = grid_size(image_shape, 8)
+    codes, features = grids.code_inputs(dims)
+    rows, columns = grids.grid_size(image_shape, 8)
     features = layers.Dense(128, activation="relu", **_weights())(features)
     features = layers.Dense(rows * columns * FILTERS, activation="relu", **_weights())(features)
     features = layers.Reshape((rows, columns, FILTERS))(features)
@@ -68,5 +62,5 @@ def decoder(
         )
     # The last as a 3x3 convolution for each of four sub-pixels, which fills a CPU's vectors better.
     features = layers.Conv2D(4 * image_shape[-1], 3, padding="same", **_weights())(features)
-    features = FromPatches(2)(features)
-    return keras.Model(codes, crop_to(features, image_shape), name="decoder")
+    features = grids.FromPatches(2)(features)
+    return keras.Model(codes, grids.crop_to(features, image_shape), name="decoder")

@@ -1,30 +1,44 @@
 """A decoder in which the transformation lays out a grid of patches, and the content says how to
 paint them. A single code does both."""
 
+from collections.abc import Sequence
+
 import keras
 from keras import layers
 
-from gvae_tf.networks.cell_dense import CellDense
-from gvae_tf.networks.patches import FromPatches
-from gvae_tf.networks.shapes import ImageShape, crop_to, grid_size
+from gvae_tf.config.networks import ConvDecoder, FastDecoder
+from gvae_tf.networks.grids import CellDense, FromPatches, ImageShape, crop_to, grid_size
 
 PATCH = 8
+# Above this side patches are twice as large, which keeps the weights and the work in bounds.
+LARGE_SIDE = 96
 LAYOUT_WIDTH = 64
 
 
-def patch_decoder(
+def patch_side(image_shape: ImageShape) -> int:
+    return 2 * PATCH if max(image_shape[:2]) > LARGE_SIDE else PATCH
+
+
+def fast(image_shape: ImageShape, dims: Sequence[int], settings: FastDecoder) -> keras.Model:
+    return _decoder(image_shape, dims, 256, settings.decoder_width, PATCH, quiet_start=False)
+
+
+def quiet(image_shape: ImageShape, dims: Sequence[int], settings: ConvDecoder) -> keras.Model:
+    """It begins by drawing the mean pixel, and by heeding the content less."""
+    patch = patch_side(image_shape)
+    return _decoder(image_shape, dims, 128, settings.decoder_width, patch, quiet_start=True)
+
+
+def _decoder(
     image_shape: ImageShape,
-    content_dims: int,
-    transformation_dims: int | None,
+    dims: Sequence[int],
     hidden: int,
     patch_width: int,
-    quiet_start: bool = False,
-    patch: int = PATCH,
+    patch: int,
+    quiet_start: bool,
 ) -> keras.Model:
-    """Under `quiet_start` it begins by drawing the mean pixel, and by heeding the content less."""
-    content = keras.Input((content_dims,))
-    layout = content if transformation_dims is None else keras.Input((transformation_dims,))
-    codes = content if transformation_dims is None else [content, layout]
+    content, *others = codes = [keras.Input((size,)) for size in dims]
+    layout = layers.Concatenate()(others) if len(others) > 1 else codes[-1]
     style = layers.Dense(hidden, activation="relu")(content)
     if quiet_start:
         style = layers.Rescaling(0.3)(style)
@@ -38,7 +52,7 @@ def patch_decoder(
     start = "zeros" if quiet_start else "glorot_uniform"
     patches = CellDense(patch * patch * image_shape[-1], kernel_initializer=start)(grid)
     pixels = crop_to(FromPatches(patch)(patches), image_shape)
-    return keras.Model(codes, pixels, name="decoder")
+    return keras.Model(codes if others else content, pixels, name="decoder")
 
 
 def _modulated(grid: keras.KerasTensor, style: keras.KerasTensor) -> keras.KerasTensor:

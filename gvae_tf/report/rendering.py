@@ -10,22 +10,11 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
-MODEL_NAMES = {
-    "gvae": "GVAE",
-    "mlvae": "MLVAE",
-    "vae": "VAE",
-    "nested_vae": "NestedVAE",
-    "beta_vae": "beta-VAE",
-    "dip_vae_i": "DIP-VAE-I",
-    "dip_vae_ii": "DIP-VAE-II",
-    "info_vae": "InfoVAE",
-    "contrastive_gvae": "contrastive GVAE",
-    "contrastive": "contrastive encoder",
-}
+from gvae_tf.config.data import BUILT_IN
 
 
 def data_name(dataset: str) -> str:
-    return "your data" if dataset in ("folder", "tfds", "arrays") else dataset
+    return dataset if dataset in BUILT_IN else "your data"
 
 
 def as_label(name: str) -> str:
@@ -41,7 +30,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(png=png_address, model_name=MODEL_NAMES.get, data_name=data_name)
+    environment.filters.update(png=png_address, data_name=data_name)
     return environment.get_template(template).render(**values)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.few_shot import Score
-from gvae_tf.report.domain_measures import OUTER_MEAN, measures
-from gvae_tf.report.rendering import MODEL_NAMES, data_name
+from gvae_tf.report.domains import OUTER_MEAN, measures
+from gvae_tf.report.rendering import data_name
 from gvae_tf.report.verdict import raw_name, scored_classes, swap_verdict, verdict
 from gvae_tf.results import Results
 
@@ -31,7 +31,7 @@ def _few_shot_rows(runs: Sequence[Results]) -> Rows:
     return [
         ["% correct", *(f"{shots}-shot" for shots in counts)],
         *(
-            [MODEL_NAMES[run.model], *(collapsed if run.collapsed else cells(run.few_shot))]
+            [run.about.title, *(collapsed if run.collapsed else cells(run.few_shot))]
             for run in runs
         ),
         *([["colour histogram", *cells(baselines.histogram)]] if baselines.histogram else []),
@@ -49,9 +49,9 @@ def _domain_rows(study: DomainScores, runs: Sequence[Results]) -> Rows:
     rows = [["code", *titles]]
     for run in runs:
         if run.collapsed or run.domains is None:
-            rows.append([MODEL_NAMES[run.model], *["collapsed"] * len(titles)])
+            rows.append([run.about.title, *["collapsed"] * len(titles)])
             continue
-        rows.append(row(MODEL_NAMES[run.model], run.domains.content))
+        rows.append(row(run.about.title, run.domains.content))
         if run.domains.latent:
             rows.append(row(OUTER_MEAN, run.domains.latent))
     return [*rows, row("raw pixels", study.pixels), row("chance", study.chance)]

@@ -38,7 +38,7 @@ def verdict(results: Results) -> str:
             "examples that vary as much as those that you will meet."
         ]
     else:
-        words = [f"The model does not beat {figures}. {_remedy(results)}"]
+        words = [f"The model does not beat {figures}. {results.about.if_weak}"]
     if results.classes < FEW_CLASSES:
         words.append(f"With only {results.classes} classes to score, these figures are rough.")
     return " ".join(words)
@@ -64,23 +64,5 @@ def scored_classes(results: Results) -> str:
     return f"{results.classes:,} unseen {split}classes"
 
 
-def _remedy(results: Results) -> str:
-    if not results.model.startswith("contrastive"):
-        return "Try --model=contrastive_gvae, or more --minutes."
-    return (
-        "Check that each group shows one subject, and crop to it. Then try more groups, more "
-        "--minutes, or a larger --image_size if the differences are small."
-    )
-
-
 def collapse_advice(results: Results) -> str:
-    dims = results.effective_dims
-    if results.model.startswith("contrastive"):
-        remedy = "a lower --class_spread_weight"
-    elif dims.latent == 0:
-        remedy = "a lower --nested_weight, --nested_training=detached"
-    elif dims.transformation is None:
-        remedy = "a lower --content_kl_weight"
-    else:
-        remedy = "fewer --transformation_dims"
-    return f"Train longer, or with {remedy} or another --seed."
+    return f"Train longer, or with {results.about.if_collapsed} or another --seed."

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gvae_tf.evaluation.views import ViewAnalysis
-from gvae_tf.report.rendering import MODEL_NAMES, as_label
+from gvae_tf.report.rendering import as_label
 from gvae_tf.results import Results
 
 SHOWN_DIMENSIONS = 8
@@ -26,7 +26,7 @@ class ViewFigures(NamedTuple):
 
 def view_figures(runs: Sequence[Results]) -> ViewFigures | None:
     """For those of `runs` that are healthy and have views; None if there is none."""
-    analyses = [(MODEL_NAMES[r.model], r.by_view) for r in runs if r.by_view and not r.collapsed]
+    analyses = [(r.about.title, r.by_view) for r in runs if r.by_view and not r.collapsed]
     if not analyses:
         return None
     analyses = [pair for pair in analyses if pair[1].views == analyses[0][1].views]

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from gvae_tf.files import replacing
 from gvae_tf.models import GroupModel
-from gvae_tf.networks.precision import computing_in
+from gvae_tf.networks.inventory import computing_in
 from gvae_tf.serving.checks import ROWS, check_answer
 from gvae_tf.serving.sample_requests import sample_request
 from gvae_tf.serving.shape_checks import checked_by_joining

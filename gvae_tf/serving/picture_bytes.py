@@ -5,7 +5,7 @@ import tensorflow as tf
 from gvae_tf.data.own.stored_picture import MIRRORED, MOST_PIXELS, UPSIDE_DOWN
 from gvae_tf.data.pixel_values import WIDENING
 from gvae_tf.data.resize import fit, over_grey, to_grey
-from gvae_tf.networks.shapes import ImageShape
+from gvae_tf.networks.grids import ImageShape
 from gvae_tf.serving.headers import Header, jpeg_header, orientation, png_header
 from gvae_tf.serving.profiles import apply_profile
 from gvae_tf.serving.refusal import refusing

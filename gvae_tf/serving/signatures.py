@@ -5,7 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from gvae_tf.models import Autoencoder, GroupedVAE, GroupModel
+from gvae_tf.models import GroupModel
 from gvae_tf.serving.picture_bytes import decode_pictures, encode_pictures
 from gvae_tf.serving.refusal import only_if
 from gvae_tf.serving.shape_checks import Check, checked
@@ -42,11 +42,10 @@ def _unchecked(model: GroupModel) -> dict[str, Any]:
     served = {"encoder": encoder}
     if is_picture:
         served["encoder_bytes"] = encoder_bytes
-    if not isinstance(model, Autoencoder):
+    if model.POOLS:
+        served["group_encoder"] = _group_encoder(model)
+    if not (code_specs := model.decoder_specs):
         return served
-    code_specs = [
-        tf.TensorSpec((None, dims), tf.float32, code) for code, dims in model.decoder_dims().items()
-    ]
 
     @_taking(*code_specs)
     def decoder(*codes: tf.Tensor) -> Outputs:
@@ -60,13 +59,12 @@ def _unchecked(model: GroupModel) -> dict[str, Any]:
     served["decoder"] = decoder
     if is_picture:
         served["decoder_bytes"] = decoder_bytes
-    if isinstance(model, GroupedVAE):
-        served["group_encoder"] = _group_encoder(model)
+    if model.swaps:
         served["swap"] = _swap(example, encoder, decoder)
     return served
 
 
-def _group_encoder(model: GroupedVAE) -> Any:
+def _group_encoder(model: GroupModel) -> Any:
     name = "features" if model.takes_vectors else "images"
 
     @_taking(

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from gvae_tf.files import flush, plain, write_json
 from gvae_tf.models import GroupModel
-from gvae_tf.networks.precision import computing_in
+from gvae_tf.networks.inventory import computing_in
 from gvae_tf.serving.checks import check_saved_model
 from gvae_tf.serving.model_card import Origin, model_card
 from gvae_tf.serving.signatures import signatures

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from gvae_tf.models import MODELS
 from gvae_tf.results import Results
 
 
@@ -21,6 +22,10 @@ class Cell:
     replaced: int = 0
     given_up: int = 0
     data_options: dict[str, int] = dataclasses.field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return MODELS[self.model].TITLE
 
 
 @dataclasses.dataclass

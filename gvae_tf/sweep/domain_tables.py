@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.probes import adjusted_parity, macro_by_domain
-from gvae_tf.report.domain_measures import (
+from gvae_tf.models import MODELS
+from gvae_tf.report.domains import (
     CHANGE,
     OUTER_MEAN,
     PARITY,
@@ -15,7 +16,6 @@ from gvae_tf.report.domain_measures import (
     f1_measures,
     measures,
 )
-from gvae_tf.report.rendering import MODEL_NAMES
 from gvae_tf.sweep.cells import Cell
 from gvae_tf.sweep.published import FACES
 from gvae_tf.sweep.table import COUNTS, Column, Figure, Row, Table, over_seeds
@@ -27,9 +27,7 @@ def by_variant(cells: Sequence[Cell], study: DomainScores) -> Table:
     """A row for each variant and method, with the paper's beside ours."""
     option, _ = _variant(cells[0])
     titles = list(measures(study.content, study))
-    counts = {
-        (_variant(cell), MODEL_NAMES[cell.model]): (len(cell.runs), cell.replaced) for cell in cells
-    }
+    counts = {(_variant(cell), cell.title): (len(cell.runs), cell.replaced) for cell in cells}
     rows = []
     for variant, methods in _scores(cells).items():
         place = {option: Figure(variant[1])}
@@ -40,7 +38,7 @@ def by_variant(cells: Sequence[Cell], study: DomainScores) -> Table:
         for model, f1 in FACES.get(variant, {}).items():
             parity = adjusted_parity(list(macro_by_domain(f1).values()), 0.5)
             figures = _over_seeds([{**f1_measures(f1, study), PARITY: parity}])
-            rows.append(Row(f"{MODEL_NAMES[model]} (paper)", {**place, **figures}, published=True))
+            rows.append(Row(f"{MODELS[model].TITLE} (paper)", {**place, **figures}, published=True))
     return Table({option: Column(option.replace("_", " "), 0), **_columns(titles), **COUNTS}, rows)
 
 
@@ -96,7 +94,7 @@ def _scores(cells: Sequence[Cell]) -> dict[Variant, dict[str, list[CodeScores]]]
         studies = [run.domains for run in cell.runs if run.domains]
         if studies or cell.replaced:
             methods = variants[_variant(cell)]
-            methods[MODEL_NAMES[cell.model]] = [study.content for study in studies]
+            methods[cell.title] = [study.content for study in studies]
             if outer := [study.latent for study in studies if study.latent]:
                 methods[OUTER_MEAN] = outer
         for study in studies:

@@ -3,7 +3,6 @@
 import statistics
 from collections.abc import Callable, Sequence
 
-from gvae_tf.report.rendering import MODEL_NAMES
 from gvae_tf.results import Results
 from gvae_tf.sweep.cells import Cell
 from gvae_tf.sweep.published import TABLE_1, Published
@@ -60,4 +59,4 @@ def _model_row(cell: Cell) -> Row:
             figures[column] = over_seeds(values)
     for shots, score in TABLE_1.get(cell.dataset, Published({})).scores.get(cell.model, {}).items():
         figures[f"paper_{shots}_shot"] = Figure(score.mean, score.std)
-    return Row(MODEL_NAMES[cell.model], figures)
+    return Row(cell.title, figures)

@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 
 from gvae_tf.files import write_text
+from gvae_tf.models import MODELS
 from gvae_tf.report.rendering import render
 from gvae_tf.report.view_figures import view_figures
 from gvae_tf.sweep.cells import Findings
@@ -64,12 +65,12 @@ def as_page(findings: Findings) -> str:
             "tables": [_texts(table) for table in section.tables],
             "figures": variant_figures(section.tables[-1]) if len(section.tables) > 1 else [],
             "views": view_figures(
-                [c.runs[0] for c in section.cells if c.runs and c.model != "vae"]
+                [c.runs[0] for c in section.cells if c.runs and c.runs[0].about.uses_groups]
             ),
         }
         for section in sections(findings)
     ]
-    models = dict.fromkeys(cell.model for cell in findings.cells)
+    models = list(dict.fromkeys(MODELS[cell.model] for cell in findings.cells))
     return render(
         "sweep.html", models=models, legend=LEGEND, sections=parts, skipped=findings.skipped
     )

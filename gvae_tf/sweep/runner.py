@@ -1,39 +1,40 @@
 """Runs data sets x models x seeds, and replaces the runs that collapse."""
 
-import dataclasses
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import keras
 
-from gvae_tf import data
+from gvae_tf.config import Run
 from gvae_tf.errors import CollapsedError, DivergedError, UserError
+from gvae_tf.pipeline.preparing import dataset_of
 from gvae_tf.results import Results, read_results
 from gvae_tf.sweep.cells import Cell, Findings
-from gvae_tf.training.history import History
+from gvae_tf.training.history import Mark
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.schedule import spent
-from gvae_tf.training.settings import Settings
 
 MOST_REPLACEMENTS = 3
 SEED_STRIDE = 1000  # Between a seed and its replacement.
 
-Train = Callable[[Path, Settings], Results]
+Train = Callable[[Run, RunDirectory], Results]
 
 
-def sweep(plans: Sequence[Settings], seeds: int, folder: Path, train: Train) -> Iterator[Findings]:
+def sweep(plans: Sequence[Run], seeds: int, folder: Path, train: Train) -> Iterator[Findings]:
     """Gives the findings after each run. `plans` has the settings of each data set and model.
 
     Seeds are the outer loop, so that a sweep that is cut short has a figure in every cell.
     """
-    findings = Findings([Cell(p.dataset, p.model, data_options=p.data_options) for p in plans])
+    findings = Findings(
+        [Cell(p.dataset, p.model, data_options=p.data_options.values()) for p in plans]
+    )
     fingerprints: dict[tuple[str, str], str] = {}
     for seed in range(seeds):
         for plan, cell in zip(plans, findings.cells, strict=True):
-            variant = "-".join(f"{name}={value}" for name, value in plan.data_options.items())
+            variant = "-".join(f"{name}={value}" for name, value in cell.data_options.items())
             for attempt in range(MOST_REPLACEMENTS + 1):
-                settings = dataclasses.replace(plan, seed=seed + attempt * SEED_STRIDE)
+                settings = plan.replacing(seed=seed + attempt * SEED_STRIDE)
                 run = RunDirectory(folder / variant / settings.name)
                 results = _finished(run, settings)
                 if results is None and not _has_data(settings, findings):
@@ -54,33 +55,33 @@ def sweep(plans: Sequence[Settings], seeds: int, folder: Path, train: Train) -> 
             yield findings
 
 
-def _finished(run: RunDirectory, settings: Settings) -> Results | None:
+def _finished(run: RunDirectory, settings: Run) -> Results | None:
     run.check_usable(settings)
     if not run.manifest.exists():
         return None
     # A run that went on from a smaller budget had another schedule than its neighbours.
-    earlier = run.read_manifest().settings
-    if (earlier.steps, earlier.minutes) != (settings.steps, settings.minutes):
+    earlier = run.read_settings().training
+    if (earlier.steps, earlier.minutes) != (settings.training.steps, settings.training.minutes):
         raise UserError(f"{run.path} had another budget: repeat it, or give a new --output_dir.")
     if not run.is_intact(run.metrics):
         return None
     results = read_results(run.metrics)
-    return results if spent(settings, History(results.steps, results.seconds)) >= 1 else None
+    return results if spent(settings, Mark(results.steps, results.seconds)) >= 1 else None
 
 
-def _has_data(settings: Settings, findings: Findings) -> bool:
+def _has_data(settings: Run, findings: Findings) -> bool:
     if settings.dataset not in findings.skipped:
         try:
-            data.open_dataset(settings.dataset, settings.data_dir, **settings.data_options)
+            dataset_of(settings)
         except UserError as error:
             findings.skipped[settings.dataset] = str(error)
             print(f"Skipping {settings.dataset}: {error}", flush=True)
     return settings.dataset not in findings.skipped
 
 
-def _train(train: Train, run: RunDirectory, settings: Settings) -> Results | None:
+def _train(train: Train, run: RunDirectory, settings: Run) -> Results | None:
     try:
-        return train(run.path, settings)
+        return train(settings, run)
     except (CollapsedError, DivergedError) as error:
         print(error, flush=True)
         return None

@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Sequence
 
 from gvae_tf.evaluation.domains import DomainScores
-from gvae_tf.report.rendering import MODEL_NAMES
 from gvae_tf.sweep.cells import Cell, Findings
 from gvae_tf.sweep.domain_tables import by_variant, domain_remarks, overview
 from gvae_tf.sweep.few_shot_table import few_shot_remarks, few_shot_table
@@ -50,7 +49,7 @@ def _run_remarks(cells: Sequence[Cell]) -> list[str]:
         )
         lines += first.notes
     return lines + [
-        f"{MODEL_NAMES[cell.model]}: {cell.given_up} of the seeds collapsed in every replacement."
+        f"{cell.title}: {cell.given_up} of the seeds collapsed in every replacement."
         for cell in cells
         if cell.given_up
     ]

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 
 import tensorflow as tf
 
+from gvae_tf.config import Run
 from gvae_tf.errors import UserError
 from gvae_tf.threads import cores
 from gvae_tf.training.cluster import Cluster, join_cluster, named_workers
-from gvae_tf.training.settings import Settings
 
 GPU_STEPS_A_CALL = 16
 # Older GPUs have float16 alone, whose range a sum over all pixels overflows.
@@ -47,37 +47,40 @@ def take_gpu_memory_as_needed() -> None:
             tf.config.experimental.set_memory_growth(gpu, True)
 
 
-def choose_device(settings: Settings) -> Device:
+def choose_device(settings: Run) -> Device:
     """GPUs, or else the CPU, where XLA is slower than oneDNN. `settings` override each choice."""
     take_gpu_memory_as_needed()
     gpus = tf.config.list_physical_devices("GPU")
     details = [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
     cluster = join_cluster(_local_devices(settings, len(gpus)))
-    if settings.batch_size % cluster.replicas:
+    if settings.batches.batch_size % cluster.replicas:
         raise UserError(
             f"{cluster.replicas} replicas share a step: give a --batch_size that is a multiple."
         )
     alone = cluster.replicas == 1
-    if settings.compiler == "xla" and not alone:
+    if settings.device.compiler == "xla" and not alone:
         raise UserError("XLA cannot compile a step that replicas share: leave out --compiler.")
     modern = gpus and all(d.get("compute_capability", ()) >= FIRST_WITH_BFLOAT16 for d in details)
     return Device(
         hardware=f"GPU, {details[0].get('device_name', gpus[0].name)}" if gpus else _cpu(),
         cluster=cluster,
-        use_xla=settings.compiler == "xla" if settings.compiler else bool(gpus) and alone,
-        precision=settings.precision or ("mixed_bfloat16" if modern else "float32"),
-        steps_a_call=settings.steps_a_call or (GPU_STEPS_A_CALL if gpus else 1),
+        use_xla=settings.device.compiler == "xla"
+        if settings.device.compiler
+        else bool(gpus) and alone,
+        precision=settings.device.precision or ("mixed_bfloat16" if modern else "float32"),
+        steps_a_call=settings.device.steps_a_call or (GPU_STEPS_A_CALL if gpus else 1),
     )
 
 
-def share_cores(runs: Iterable[Settings]) -> None:
+def share_cores(runs: Iterable[Run]) -> None:
     """Sets the threads of the whole process, so it is for commands, before TensorFlow's first work.
 
-    The `conv` networks have two branches of small operations: on two cores, a core for each branch
-    is quicker than both for each operation.
+    Where an encoder has two branches of small operations, a core for each branch is quicker than
+    two for each operation.
     """
     chosen = "TF_NUM_INTRAOP_THREADS" in os.environ
-    if cores() == 2 and not chosen and all(run.networks == "conv" for run in runs):
+    branched = all(getattr(run.encoder_options, "HAS_TWO_BRANCHES", False) for run in runs)
+    if cores() == 2 and branched and not chosen:
         with contextlib.suppress(RuntimeError):
             tf.config.threading.set_intra_op_parallelism_threads(1)
 
@@ -96,11 +99,11 @@ def unused_gpu_note() -> list[str]:
     return []
 
 
-def _local_devices(settings: Settings, gpus: int) -> list[str]:
-    if settings.replicas and named_workers() > 1:
+def _local_devices(settings: Run, gpus: int) -> list[str]:
+    if settings.device.replicas and named_workers() > 1:
         raise UserError("Under TF_CONFIG each worker uses all its GPUs: leave out --replicas.")
-    sharing = [count for count in range(1, gpus + 1) if settings.batch_size % count == 0]
-    count, kind = settings.replicas or max(sharing, default=1), "GPU" if gpus else "CPU"
+    sharing = [count for count in range(1, gpus + 1) if settings.batches.batch_size % count == 0]
+    count, kind = settings.device.replicas or max(sharing, default=1), "GPU" if gpus else "CPU"
     if count > 1 and not gpus:
         with contextlib.suppress(RuntimeError):
             tf.config.set_logical_device_configuration(

@@ -1,121 +1,156 @@
 """The training loop."""
 
 import contextlib
-import math
+import dataclasses
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gvae_tf.config import Run
 from gvae_tf.data import GroupedImages
 from gvae_tf.errors import DivergedError
 from gvae_tf.evaluation.coder import Coder
+from gvae_tf.evaluation.few_shot import few_shot
 from gvae_tf.evaluation.health import effective_dims
 from gvae_tf.models import GroupModel
-from gvae_tf.training import orders
-from gvae_tf.training.checkpoints import Checkpoints
+from gvae_tf.networks.inventory import assign, named_variables
+from gvae_tf.training.checkpoints import Checkpoint, Checkpoints
 from gvae_tf.training.device import Device
 from gvae_tf.training.history import History, Point
-from gvae_tf.training.interruption import stop_requests
 from gvae_tf.training.monitor import Monitor
-from gvae_tf.training.schedule import learning_rate, spent
-from gvae_tf.training.selection import is_best_so_far
-from gvae_tf.training.settings import Settings
-from gvae_tf.training.steps import Steps, compile_model
+from gvae_tf.training.schedule import is_finished, learning_rate, spent, stage_spent
+from gvae_tf.training.stages import frozen_in, staged, state_of
+from gvae_tf.training.stepper import Stepper
+from gvae_tf.training.workers import Workers, stop_requests
 
-CURVE_POINTS, POINTS_A_VALIDATION = 50, 5
+CURVE_POINTS, POINTS_A_VALIDATION, VALIDATION_GALLERIES = 50, 5, 20
 MOST_SECONDS_UNSAVED = 60
 HEALTH_IMAGES = 128
 SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class TrainingLoop:
-    """Compiles `model` and, if `checkpoints` holds any, restores it from the latest."""
+    """Goes on from the `restored` checkpoint, whose latest weights `model` has, or else starts.
+
+    The state is tensors by name: under `model/`, `optimizer/` and, of the weights that are kept
+    for their score on validation classes, `best/`. One checkpoint has all, so no crash parts them.
+    """
 
     def __init__(
-        self, model: GroupModel, settings: Settings, device: Device, checkpoints: Path
+        self,
+        model: GroupModel,
+        settings: Run,
+        checkpoints: Checkpoints,
+        restored: Checkpoint | None,
     ) -> None:
-        self._model, self._settings, self._device = model, settings, device
-        compile_model(model, settings)
-        self._checkpoints = Checkpoints(checkpoints, model, settings.keep == "best")
-        restored = self._checkpoints.restore()
-        self.history = restored or History()
-        self._saved = History(self.history.step, self.history.seconds)
+        self._model, self._settings, self._checkpoints = model, settings, checkpoints
+        self._variables, self._coder = named_variables(model), Coder(model)
+        self.history, tensors = restored or (History(), {})
+        self._state = {name: one for name, one in tensors.items() if not name.startswith("model/")}
+        self._saved = self.history.mark
         if restored is None:
-            self._checkpoints.save(self.history)
-
-    def mend_checkpoints(self) -> None:
-        self._checkpoints.mend(self.history.step)
+            self._write()
 
     @property
     def finished(self) -> bool:
-        return spent(self._settings, self.history) >= 1
+        return is_finished(self._settings, self.history)
 
-    def run(self, data: GroupedImages, logs: Path, validation: GroupedImages | None = None) -> None:
+    def run(
+        self,
+        data: GroupedImages,
+        device: Device,
+        workers: Workers,
+        logs: Path,
+        validation: GroupedImages | None = None,
+    ) -> None:
         """Trains until the budget is spent. With `validation`, it keeps the best weights on that.
 
         Raises:
             DivergedError: the loss or a weight is not finite. No checkpoint holds that state.
             KeyboardInterrupt: after Ctrl-C or SIGTERM, once a checkpoint is written.
         """
-        settings, history = self._settings, self.history
-        steps = Steps(self._model, settings, self._device, data, history.step)
-        coder, watched = Coder(self._model), data.sample(HEALTH_IMAGES)
-        started, next_look = time.monotonic() - history.seconds, 0.0
+        settings, history, watched = self._settings, self.history, data.sample(HEALTH_IMAGES)
         with (
             contextlib.closing(Monitor(settings, history, logs)) as monitor,
             stop_requests() as stop,
         ):
             while not self.finished and not stop.is_set():
-                before, rates = self._points_due(history), self._next_rates()
-                if orders.give(self._device.cluster, orders.Kind.STEPS, rates).stop_wanted:
-                    stop.set()
-                terms = steps.take(rates)
-                history.step += len(rates)
-                history.seconds = time.monotonic() - started
-                due = self._points_due(history)
-                # Reading the loss waits for a GPU, so most steps do not.
-                if history.seconds >= next_look or due > before:
-                    next_look = history.seconds + SECONDS_BETWEEN_LOOKS
-                    if not math.isfinite(terms["loss"]):
-                        raise self._diverged()
-                    monitor.show(float(terms["loss"]))
-                if due > before:
-                    steps.catch_up()
-                    means = {name: float(value) for name, value in terms.items()}
-                    dims = effective_dims(coder.encode(watched))
-                    history.points.append(Point(history.step, history.seconds, means, dims))
-                    monitor.record(history.points[-1], rates[-1])
-                    self._model.reset_metrics()
-                if validation and due // POINTS_A_VALIDATION > before // POINTS_A_VALIDATION:
-                    self._validate(coder, validation)
-                overdue = history.seconds - self._saved.seconds > MOST_SECONDS_UNSAVED
-                if overdue or history.step % settings.checkpoint_steps == 0:
-                    self._save(steps)
-            self._save(steps)
+                if stage_spent(settings, history) >= 1:
+                    self._begin_next_stage()
+                workers.begin_stage(self._model, history)
+                stepper = Stepper(self._model, settings, device, data, history, self._state)
+                started, next_look = time.monotonic() - history.seconds, 0.0
+                while stage_spent(settings, history) < 1 and not stop.is_set():
+                    before, rates = self._points_due(history), self._next_rates(device)
+                    if workers.begin_steps(rates):
+                        stop.set()
+                    stepper.take(rates)
+                    history.step += len(rates)
+                    history.seconds = time.monotonic() - started
+                    due, is_end = self._points_due(history), stage_spent(settings, history) >= 1
+                    # Reading the loss waits for a GPU, so most steps do not.
+                    if history.seconds >= next_look or due > before or is_end:
+                        next_look = history.seconds + SECONDS_BETWEEN_LOOKS
+                        monitor.show(self._finite(stepper.means()["loss"]))
+                    if due > before or is_end:
+                        monitor.record(self._add_point(stepper, watched), rates[-1])
+                    looks = due // POINTS_A_VALIDATION - before // POINTS_A_VALIDATION
+                    if validation and (looks or is_end):
+                        self._validate(validation)
+                    overdue = history.seconds - self._saved.seconds > MOST_SECONDS_UNSAVED
+                    if overdue or history.step % settings.training.checkpoint_steps == 0:
+                        self._save(stepper)
+                self._save(stepper)
             if stop.is_set():
                 raise KeyboardInterrupt(f"saved step {history.step:,}; the same command resumes")
 
-    def use_best(self) -> None:
-        """Ends the training: the model gets the weights that were kept, if any."""
-        self._checkpoints.use_best(self.history)
+    def final_model(self) -> GroupModel:
+        """With the weights that were kept, and the optimiser if its stage trained the whole."""
+        assign(self._model, self._state, "best/")
+        stage = self._settings.stages[self.history.stage]
+        if stage.trains:
+            return self._model
+        compiled = staged(self._model, stage)
+        for name, variable in state_of(compiled).items():
+            if name in self._state:
+                variable.assign(self._state[name])
+        return compiled
 
-    def _validate(self, coder: Coder, validation: GroupedImages) -> None:
-        content = coder.encode(validation.images).content
-        if not np.isfinite(content).all():
-            raise self._diverged()
-        if is_best_so_far(self.history, content, validation.class_ids):
-            self._checkpoints.keep_as_best(self.history)
+    def _begin_next_stage(self) -> None:
+        """From the weights that the stage before has kept, with a new optimiser."""
+        assign(self._model, self._state, "best/")
+        self._state, self.history.kept_step = {}, None
+        self.history.stage_ends.append(self.history.mark)
 
-    def _next_rates(self) -> list[float]:
+    def _add_point(self, stepper: Stepper, watched: NDArray[Any]) -> Point:
+        assign(self._model, stepper.state("model/"), "model/")
+        dims, history = effective_dims(self._coder.encode(watched)), self.history
+        history.points.append(Point(*history.mark, stepper.means(anew=True), dims))
+        return history.points[-1]
+
+    def _validate(self, validation: GroupedImages) -> None:
+        content = self._finite(self._coder.encode(validation.images).content)
+        trials = few_shot(content, validation.class_ids, [1], VALIDATION_GALLERIES)[1]
+        if self.history.add_validation(trials.score_by_class):
+            changing = set(map(id, self._model.weights))
+            self._state |= {
+                f"best/{name}": self._variables[name].numpy()
+                for name in self._variables.keys() - self._frozen()
+                if id(self._variables[name]) in changing
+            }
+
+    def _next_rates(self, device: Device) -> list[float]:
         """For the steps of one call, which ends where a step is to be logged or saved."""
-        settings, ahead = self._settings, History(self.history.step, self.history.seconds)
-        rates: list[float] = []
-        while len(rates) < self._device.steps_a_call:
+        settings, ahead, rates = self._settings, dataclasses.replace(self.history), []
+        for _ in range(device.steps_a_call):
             rates.append(learning_rate(settings, ahead))
             ahead.step += 1
             logged = self._points_due(ahead) > self._points_due(self.history)
-            if logged or ahead.step % settings.checkpoint_steps == 0:
+            saved = ahead.step % settings.training.checkpoint_steps == 0
+            if logged or saved or stage_spent(settings, ahead) >= 1:
                 break
         return rates
 
@@ -123,25 +158,31 @@ class TrainingLoop:
         """Of the curves, which have their points evenly spread over the budget."""
         return min(int(spent(self._settings, history) * CURVE_POINTS), CURVE_POINTS)
 
-    def _save(self, steps: Steps) -> None:
-        if self.history.step == self._saved.step:
-            return
-        steps.catch_up()
-        model = self._model
-        state = [*model.weights, *model.optimizer.variables, *model.metrics_variables]
-        if not all(np.isfinite(variable.numpy()).all() for variable in state):
-            raise self._diverged()
-        self._checkpoints.save(self.history)
-        self._saved = History(self.history.step, self.history.seconds)
+    def _frozen(self) -> set[str]:
+        return frozen_in(self._model, self._settings.stages[self.history.stage])
 
-    def _diverged(self) -> DivergedError:
+    def _save(self, stepper: Stepper) -> None:
+        if self.history.step > self._saved.step:
+            assign(self._model, stepper.state("model/"), "model/")
+            self._state |= stepper.state("optimizer/")
+            self._write()
+
+    def _write(self) -> None:
+        weights = {f"model/{name}": one.numpy() for name, one in self._variables.items()}
+        tensors = {name: self._finite(one) for name, one in (weights | self._state).items()}
+        self._checkpoints.save(self.history, tensors, {f"model/{name}" for name in self._frozen()})
+        self._saved = self.history.mark
+
+    def _finite(self, values: Any) -> Any:
+        if np.isfinite(values).all():
+            return values
         remedy = "Start again with"
         if self._saved.step:
             remedy = (
                 f"The checkpoint of step {self._saved.step:,} is kept: go on from it with "
                 "--init_from,"
             )
-        return DivergedError(
+        raise DivergedError(
             f"The loss turned NaN or infinite by step {self.history.step:,}. {remedy} a new "
             "--run_dir and a lower --learning_rate."
         )

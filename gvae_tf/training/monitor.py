@@ -7,10 +7,10 @@ from pathlib import Path
 import tensorflow as tf
 from tqdm import tqdm
 
+from gvae_tf.config import Run
 from gvae_tf.files import plain
 from gvae_tf.training.history import History, Point
 from gvae_tf.training.schedule import spent
-from gvae_tf.training.settings import Settings
 
 SECONDS_BETWEEN_LOG_LINES = 15
 
@@ -18,13 +18,13 @@ SECONDS_BETWEEN_LOG_LINES = 15
 class Monitor:
     """A bar on a terminal; a line now and then where the output goes to a file."""
 
-    def __init__(self, settings: Settings, history: History, logs: Path) -> None:
+    def __init__(self, settings: Run, history: History, logs: Path) -> None:
         self._settings, self._history = settings, history
         logs.mkdir(parents=True, exist_ok=True)
         self._writer = tf.summary.create_file_writer(str(plain(logs)))
         self._bar = tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:12}| {desc}", disable=None)
         self._last_line = -float("inf")
-        self._start = History(history.step, history.seconds)
+        self._start = history.mark
         self._compiled = False
 
     def show(self, loss: float) -> None:
@@ -32,11 +32,13 @@ class Monitor:
         share = min(1.0, spent(settings, history))
         if not self._compiled and share < 1:
             # The first step compiles, so speed and time left are measured from its end.
-            self._start, self._compiled = History(history.step, history.seconds), True
+            self._start, self._compiled = history.mark, True
             return
         seconds = history.seconds - start.seconds
-        speed = (history.step - start.step) * settings.images_a_step / seconds
-        left = tqdm.format_interval(seconds * (1 - share) / (share - spent(settings, start)))
+        speed = (history.step - start.step) * settings.batches.images_a_step / seconds
+        left = tqdm.format_interval(
+            share < 1 and seconds * (1 - share) / (share - spent(settings, start))
+        )
         status = f"step {history.step:,}, loss {loss:,.0f}, {speed:,.0f} images/s, {left} left"
         if not self._bar.disable:
             self._bar.n = share

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gvae_tf.evaluation.coder import Coder
-from gvae_tf.evaluation.pictures import Grid
+from gvae_tf.evaluation.pictures import Grid, mosaic
 from gvae_tf.files import replacing
-from gvae_tf.report.mosaic import mosaic
 from gvae_tf.report.rendering import as_pillow
 
 FRAMES_BETWEEN = 8

@@ -78,6 +78,19 @@ class Inputs:
             yield name, index, as_example(row, self._shape, f"Example {index}")
 
 
+def thinned(items: Iterable[Any], most: int) -> list[Any]:
+    """Evenly spread. A video's length is known only at its end, so the kept are halved."""
+    kept: list[Any] = []
+    step = 1
+    for number, item in enumerate(items):
+        if number % step == 0:
+            kept.append(item)
+        if len(kept) > 4 * most:
+            kept, step = kept[::2], 2 * step
+    count = min(most, len(kept))
+    return [kept[place * len(kept) // count] for place in range(count)]
+
+
 def _check_several_images(array: NDArray[Any], channels: int) -> None:
     """The rows or the channels of one image would pass for grey pictures."""
     if array.ndim == 2 or (array.ndim == 3 and array.shape[-1] <= MOST_CHANNELS):

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,8 @@ from gvae_tf.evaluation import pictures
 from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
 from gvae_tf.evaluation.pictures import Grid
 from gvae_tf.evaluation.threshold import ReferenceCodes
+from gvae_tf.models import GroupModel
+from gvae_tf.pipeline.usable import usable_model
 from gvae_tf.training.device import take_gpu_memory_as_needed
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.seen import Seen
@@ -24,7 +26,6 @@ from gvae_tf.use import projector
 from gvae_tf.use.embedding import Embedding
 from gvae_tf.use.gallery import Gallery
 from gvae_tf.use.inputs import Inputs
-from gvae_tf.workflows.usable import usable_model
 
 MOST_DRAWN_BYTES = 2**29
 FEW_STAND_INS = 8
@@ -32,15 +33,20 @@ FEW_STAND_INS = 8
 
 class TrainedModel:
     """A `source` is a picture, a video, a folder, a list of paths, or an array or list of examples.
-    All are resized as in training.
+    All are resized as in training. `RunDirectory` describes `model` and `custom_objects`.
 
     Attributes:
         model: the Keras model.
         name: a digest of its weights.
     """
 
-    def __init__(self, run_dir: str | os.PathLike[str]) -> None:
-        self._run = RunDirectory(os.fspath(run_dir))
+    def __init__(
+        self,
+        run_dir: str | os.PathLike[str],
+        model: type[GroupModel] | None = None,
+        custom_objects: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._run = RunDirectory(run_dir, model, custom_objects)
         take_gpu_memory_as_needed()
         self.model, _ = usable_model(self._run)
         self.coder = Coder(self.model)
@@ -127,7 +133,7 @@ class TrainedModel:
         return pictures.interpolations(self.coder, ends[0], ends[1], self._to_draw(transformations))
 
     def check_swaps(self) -> None:
-        if "transformation" not in self.model.DECODES_FROM:
+        if not self.model.swaps:
             raise UserError(
                 f"{self._run.path} has no transformation to swap: train --model=contrastive_gvae."
             )

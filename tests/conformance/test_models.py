@@ -48,7 +48,11 @@ def decoded_from(model, codes):
     ],
 )
 def test_fit_evaluate_save_and_load(name, arguments, tmp_path):
-    weight = next(option for option in MODELS[name].OPTIONS[::-1] if option.endswith("_weight"))
+    weight = next(
+        option
+        for option in reversed(MODELS[name].SETTINGS.declared())
+        if option.endswith("_weight")
+    )
     model = small(name, **arguments, **{weight: 2.0})
     model.compile(keras.optimizers.Adam(3e-3))
     validation = {"validation_data": (IMAGES[:2],), "validation_freq": 25}

@@ -11,7 +11,7 @@ import scipy.io
 from gvae_tf import data
 from gvae_tf.data.built_in.loading import BuiltIn, read
 from gvae_tf.errors import UserError
-from gvae_tf.workflows.material import training_data
+from gvae_tf.pipeline.preparing import training_data
 from tests.data.pictures import assert_is_flag, flag, grey_flag, save
 from tests.launch.commands import settings
 

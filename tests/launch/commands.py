@@ -16,7 +16,7 @@ SHORT_RUN = ("--flagfile=sprites.flags", "--steps=30", "--batch_size=4", "--chec
 
 
 def settings(*arguments):
-    return train_flags.settings_from(parse(train_flags.train_flags(), arguments))
+    return parse(train_flags.train_flags(), arguments).settings()
 
 
 def command(module, *arguments):

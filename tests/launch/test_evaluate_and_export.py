@@ -6,7 +6,8 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from gvae_tf import data
-from gvae_tf.results import read_results, write_results
+from gvae_tf.files import write_json
+from gvae_tf.results import read_results
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.use import TrainedModel
 from tests.data.pictures import flag, grey_flag, save
@@ -59,9 +60,9 @@ def test_the_model_card_has_the_scores_of_these_weights_and_no_path(run_copy, tm
     image = first["signatures"]["swap"]["outputs"]["image"]
     assert image == {"dtype": "uint8", "shape": [None, 64, 64, 3]}
 
-    write_results(run_copy / "metrics.json", dataclasses.replace(scores, steps=20))
+    write_json(run_copy / "metrics.json", dataclasses.replace(scores, steps=20))
     run = RunDirectory(run_copy)
-    run.update_manifest(settings=dataclasses.replace(run.read_manifest().settings, data_dir="/me"))
+    run.update_manifest(settings=run.read_manifest().settings | {"data_dir": "/me"})
     assert command("export.saved_model", f"--run_dir={run_copy}", f"--output_dir={tmp_path}") == 0
     assert card(tmp_path / "1")["run"] == {**first["run"], "scores": None}
 

@@ -1,31 +1,26 @@
-import dataclasses
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from gvae_tf import data, models, networks
-from gvae_tf.data.built_in import rotated_mnist
-from gvae_tf.data.groups import GROUPINGS
+from gvae_tf import data, models
+from gvae_tf.config import models as model_catalogue
+from gvae_tf.config.data import BUILT_IN
+from gvae_tf.config.flagfiles import PRESETS, flagfile_text
+from gvae_tf.config.run import CATALOGUES
 from gvae_tf.training.new_model import new_model
-from gvae_tf.training.steps import OPTIMIZERS
+from gvae_tf.training.run_directory import RunDirectory
 from launch.command import parse
-from launch.flagfiles import PRESETS, flagfile_text
 from launch.reproduce import plan, reproduce_flags
-from launch.run_flags import data as data_flags
-from launch.run_flags import model as model_flags
-from launch.run_flags import training as training_flags
 from tests.launch.commands import command, settings
 
 
 def test_flags_offer_what_the_package_has():
-    assert list(data_flags.DATASETS) == [*data.DATASETS, *data.OWN_DATA]
-    assert list(model_flags.MODELS) == list(models.MODELS)
-    assert list(training_flags.GROUPINGS) == list(GROUPINGS)
-    assert data_flags.ANGLES == rotated_mnist.ANGLES
-    assert list(model_flags.NETWORKS) == list(networks.NETWORKS)
-    assert list(training_flags.OPTIMIZERS) == list(OPTIMIZERS)
+    assert all(callable(part.load()) for one in CATALOGUES.values() for part in one.values())
+    assert [part.load().name for part in BUILT_IN.values()] == list(BUILT_IN)
+    assert all(part.load().SETTINGS is part.settings for part in model_catalogue.MODELS.values())
 
 
 @pytest.mark.parametrize("preset", sorted(path.name for path in PRESETS.glob("*.flags")))
@@ -33,10 +28,10 @@ def test_presets_parse(preset):
     if "launch.reproduce" in (PRESETS / preset).read_text():
         assert len(plan(parse(reproduce_flags(), [f"--flagfile={preset}"]))) >= 12
         return
-    run = settings(f"--flagfile={preset}")
+    run = SimpleNamespace(**settings(f"--flagfile={preset}").values())
     if run.model == "gvae":
-        weights = [value for name, value in run.model_options.items() if name.endswith("_weight")]
-        assert weights == [1, 1, 1]
+        assert run.reconstruction_weight == run.content_kl_weight == 1
+        assert run.transformation_kl_weight == 1
     if preset.startswith("paper"):
         small = run.dataset in ("chairs", "kth")
         assert (run.networks, run.group_size, run.batch_size, run.steps) == ("paper", 5, 100, 30001)
@@ -50,7 +45,9 @@ def test_the_recipe_is_one_for_all_data_but_for_the_budget(model):
     recipes = []
     for preset in ("sprites", "lpc", "kth", "eth80", "yaleb", "rotated_mnist", "utkface"):
         run = settings(f"--flagfile={preset}.flags", f"--model={model}")
-        recipes.append({**vars(run), **dict.fromkeys([*free, *run.data_options])})
+        recipes.append(
+            {k: v for k, v in run.values().items() if k not in (*free, *vars(run.data_options))}
+        )
     assert all(recipe == recipes[0] for recipe in recipes)
 
 
@@ -58,7 +55,7 @@ def test_the_recipe_is_one_for_all_data_but_for_the_budget(model):
 def test_a_models_flags_have_the_defaults_of_its_class(model):
     made = models.MODELS[model]((16, 16, 1))
     options = settings("--dataset=kth", f"--model={model}").model_options
-    assert options == {name: getattr(made, name) for name in made.OPTIONS}
+    assert options == made.settings
 
 
 @pytest.mark.parametrize(
@@ -77,11 +74,13 @@ def test_every_weight_flag_changes_the_loss(name, count):
 
     def loss(*arguments):
         run = settings("--dataset=kth", f"--model={name}", *arguments)
-        model = new_model(run, data.GroupedImages(images, np.zeros(4, int)))
+        model = new_model(run, data.GroupedImages(images, np.zeros(4, int)), RunDirectory(""))
         model(images.reshape(2, 2, 16, 16, 1))
         return float(sum(model.losses))
 
-    weights = [option for option in models.MODELS[name].OPTIONS if option.endswith("_weight")]
+    weights = [
+        option for option in models.MODELS[name].SETTINGS.declared() if option.endswith("_weight")
+    ]
     assert loss() == loss()
     assert len({loss(), *(loss(f"--{weight}=3") for weight in weights)}) == 1 + count
 
@@ -90,15 +89,16 @@ def test_a_flag_for_one_model_counts_for_it_alone_and_in_its_place(tmp_path):
     (tmp_path / "tuned").write_text("--dataset=kth\n--seed=1\n--VAE.seed = 2\n--mlvae.seed=3\n")
 
     def seed(*arguments):
-        return settings(f"--flagfile={tmp_path / 'tuned'}", *arguments).seed
+        return settings(f"--flagfile={tmp_path / 'tuned'}", *arguments).training.seed
 
     assert [seed(), seed("--model", "vae"), seed("--model=mlvae")] == [1, 2, 3]
     assert seed("--seed=4", "--model=vae") == 4
+    assert [seed("--papers.seed=5"), seed("--papers.seed=5", "--model=contrastive")] == [5, 1]
 
 
 def test_the_later_budget_wins():
-    by_steps = settings("--flagfile=sprites.flags", "--steps=7")
-    by_time = settings("--steps", "7", "--flagfile", "sprites.flags")
+    by_steps = settings("--flagfile=sprites.flags", "--steps=7").training
+    by_time = settings("--steps", "7", "--flagfile", "sprites.flags").training
     assert (by_steps.steps, by_steps.minutes, by_time.steps, by_time.minutes) == (7, None, None, 3)
 
 
@@ -106,7 +106,7 @@ def test_a_local_flagfile_comes_first_and_may_build_on_its_namesake(tmp_path, mo
     monkeypatch.chdir(tmp_path)
     (tmp_path / "sprites.flags").write_text("--flagfile=sprites.flags\n--seed=9\n")
     run = settings("--flagfile=sprites.flags")
-    assert (run.dataset, run.seed) == ("drawn_sprites", 9)
+    assert (run.dataset, run.training.seed) == ("drawn_sprites", 9)
 
 
 def test_flagfiles_as_people_type_them(tmp_path):
@@ -122,7 +122,7 @@ def test_written_flagfiles_read_back(tmp_path):
     folder = tmp_path / 'Zoë\'s "data" #1 --new'
     folder.mkdir()
     run = settings("--dataset=kth", f"--data_dir={folder}", "--learning_rate=1e-5")
-    (tmp_path / "flags.txt").write_text(flagfile_text(dataclasses.asdict(run)), encoding="utf-8")
+    (tmp_path / "flags.txt").write_text(flagfile_text(run.values()), encoding="utf-8")
     assert settings(f"--flagfile={tmp_path / 'flags.txt'}") == run
 
 

@@ -7,11 +7,11 @@ import keras
 import numpy as np
 import pytest
 
+from gvae_tf.config.flagfiles import expand, flagfile_text
 from gvae_tf.errors import UserError
 from gvae_tf.files import checksum
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.use import TrainedModel
-from launch.flagfiles import expand, flagfile_text
 from tests.launch.commands import checkpoint_values, command, last_error, train
 from tests.own.files import save
 
@@ -31,15 +31,21 @@ def garble(path):
 @pytest.mark.usefixtures("no_report")
 def test_what_follows_from_the_weights_is_made_again_at_any_path(finished, tmp_path, capsys):
     run = RunDirectory(shutil.copytree(finished, tmp_path / AWKWARD / "run"))
-    for path in (run.checkpoints / "checkpoint", run.keras_model, run.flags, run.seen, run.report):
+    for path in (
+        run.path / "checkpoints/checkpoint",
+        run.keras_model,
+        run.flags,
+        run.seen,
+        run.report,
+    ):
         cut(path)
-    garble(next(run.checkpoints.glob("ckpt-20.data-*")))
+    garble(next(run.checkpoints.folder.glob("ckpt-20.data-*")))
     garble(next((run.saved_model / "1" / "variables").glob("*.data-*")))
     assert train(run.path) == 0
     output = capsys.readouterr().out
     assert "is finished" not in output and "Training" not in output
     assert keras.models.load_model(run.keras_model).digest == TrainedModel(finished).name
-    assert not list(run.checkpoints.glob("ckpt-20.*"))
+    assert not list(run.checkpoints.folder.glob("ckpt-20.*"))
     for name in ("flags.txt", "metrics.json", "checkpoints/checkpoint", "saved_model/1/variables"):
         assert checksum(run.path / name) == checksum(finished / name), name
     assert (

@@ -6,7 +6,8 @@ import pytest
 
 from gvae_tf.errors import DivergedError, UserError
 from gvae_tf.evaluation.few_shot import Score
-from gvae_tf.results import read_results, write_results
+from gvae_tf.files import write_json
+from gvae_tf.results import read_results
 from gvae_tf.sweep.cells import Cell, Findings
 from gvae_tf.sweep.formats import as_csv, as_markdown, as_page
 from gvae_tf.sweep.runner import sweep
@@ -52,20 +53,22 @@ def scripted(finished):
     results = read_results(finished / "metrics.json")
 
     def run_sweep(folder, outcomes, seeds):
-        def train(path, settings):
-            outcome, run = outcomes.pop(settings.seed), RunDirectory(path)
+        def train(settings, run):
+            outcome = outcomes.pop(settings.training.seed)
             fingerprint = "other" if outcome == "other data" else "same"
             run.write_manifest(
-                dataclasses.replace(manifest, settings=settings, data_fingerprint=fingerprint)
+                dataclasses.replace(
+                    manifest, settings=settings.values(), data_fingerprint=fingerprint
+                )
             )
             if outcome == "diverges":
                 raise DivergedError("NaN")
             collapsed = "dead" if outcome == "collapses" else None
-            write_results(run.metrics, dataclasses.replace(results, collapsed=collapsed))
+            write_json(run.metrics, dataclasses.replace(results, collapsed=collapsed))
             run.seal(run.metrics)
             return read_results(run.metrics)
 
-        *_, findings = sweep([manifest.settings], seeds, folder, train)
+        *_, findings = sweep([RunDirectory(finished).read_settings()], seeds, folder, train)
         return findings
 
     return run_sweep

@@ -137,7 +137,7 @@ def test_a_run_directory_is_never_mixed(run_copy, tmp_path, capsys):
     ("old", "new", "message"),
     [
         ('"data_fingerprint": "', '"data_fingerprint": "0', "--init_from"),
-        ('"format_version": 1', '"format_version": 2', "upgrade gvae_tf"),
+        ('"format_version": 2', '"format_version": 3', "upgrade gvae_tf"),
         ('"settings"', "", "run.json is damaged"),
     ],
 )

@@ -14,7 +14,9 @@ DIMS = {"content_dims": 4, "transformation_dims": 2, "latent_dims": 5}
 
 def small(name, **arguments):
     keras.utils.set_random_seed(0)
-    dims = {option: size for option, size in DIMS.items() if option in MODELS[name].OPTIONS}
+    dims = {
+        option: size for option, size in DIMS.items() if option in MODELS[name].SETTINGS.declared()
+    }
     return MODELS[name](SHAPE, seed=0, **dims, **arguments)
 
 

@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist, pdist
 
 from gvae_tf import layers
-from gvae_tf.models.batch_statistics import mmd_from_prior
+from gvae_tf.models.info_vae import mmd_from_prior
 from tests import reference
 from tests.models.small import BATCH, IMAGES, MASK, linear_networks, small
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from gvae_tf.evaluation.few_shot import few_shot
 from gvae_tf.evaluation.threshold import ReferenceCodes
 from gvae_tf.training.history import History
-from gvae_tf.training.selection import is_best_so_far
 
 
 def codes(seed, classes, noise):
@@ -20,7 +20,9 @@ def codes(seed, classes, noise):
 
 def test_a_later_model_is_kept_unless_it_is_clearly_worse():
     history = History()
-    kept = [is_best_so_far(history, *codes(0, 30, noise)) for noise in (2, 0.7, 0.71, 1.5, 1.4)]
+    kept = []
+    for history.step, noise in enumerate((2, 0.7, 0.71, 1.5, 1.4), start=1):
+        kept.append(history.add_validation(few_shot(*codes(0, 30, noise), [1], 20)[1].score))
     assert kept == [True, True, True, False, False]
     assert history.validations[2].one_shot.mean < history.validations[1].one_shot.mean
 

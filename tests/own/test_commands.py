@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import signal
+from types import SimpleNamespace
 
 import keras
 import numpy as np
@@ -219,14 +220,13 @@ def test_a_stopped_run_resumes_exactly_and_refuses_a_changed_folder(run, photos,
 
 @pytest.mark.usefixtures("no_report")
 def test_the_best_weights_are_the_ones_that_are_used(photos, tmp_path, monkeypatch):
-    real, kept = loop.is_best_so_far, []
+    kept = []
 
-    def only_the_second(history, content, class_ids):
-        real(history, content, class_ids)
+    def best_the_second_time(content, *_):
         kept.append(content)
-        return len(kept) == 2
+        return {1: SimpleNamespace(score_by_class=Score(90 if len(kept) == 2 else 10, 0))}
 
-    monkeypatch.setattr(loop, "is_best_so_far", only_the_second)
+    monkeypatch.setattr(loop, "few_shot", best_the_second_time)
     assert train(photos, tmp_path, "--steps=20") == 0
     assert (len(kept), read_results(tmp_path / "metrics.json").kept_step) == (10, 4)
     images = np.array(data.load("folder", "validation", photos, image_size=16).images)

@@ -1,5 +1,3 @@
-import dataclasses
-
 import keras
 import numpy as np
 import pytest
@@ -9,18 +7,24 @@ from tensorflow_datasets.core.download.download_manager import NonMatchingChecks
 from tensorflow_datasets.core.download.extractor import ExtractError
 
 from gvae_tf import data
+from gvae_tf.config.data import DATASETS
 from gvae_tf.data.own.from_arrays import from_arrays
 from gvae_tf.data.own.names import group_names
 from gvae_tf.errors import UserError
 from gvae_tf.models import MODELS
 from gvae_tf.results import read_results
 from gvae_tf.use import fit
-from gvae_tf.use.recipe import CHOICES, recipe
+from gvae_tf.use.fitting import fit_settings
 from launch.train_flags import train_flags
 from tests.launch.commands import settings
 
 IMAGES = np.random.default_rng(0).integers(256, size=(6, 9, 12, 3), dtype=np.uint8)
 GROUPS = np.array(["b", "a"] * 3)
+DATA_OPTIONS = {name for part in DATASETS.values() for name in part.settings.declared()}
+
+
+def recipe(**options):
+    return fit_settings(options)
 
 
 def read(examples, groups=None):
@@ -80,7 +84,7 @@ def test_a_subject_keeps_the_first_of_its_names():
 @pytest.mark.parametrize("model", [None, *MODELS])
 def test_fit_has_the_settings_of_the_preset(model):
     preset = settings("--flagfile=folder.flags", *[f"--model={model}"] * bool(model))
-    assert recipe(model=model) == dataclasses.replace(preset, dataset="arrays", image_size=None)
+    assert recipe(model=model) == preset.replacing(dataset="arrays", image_size=None)
 
 
 def test_fit_has_no_other_options():
@@ -89,21 +93,19 @@ def test_fit_has_no_other_options():
 
 
 def test_fit_refuses_what_the_flags_refuse():
-    flags, usual = train_flags(), vars(recipe())
-    names = {name for name, value in usual.items() if isinstance(value, int | float | str)}
-    names = names - {"dataset", "refit"} | {"window", "replicas", "steps_a_call", "steps", *CHOICES}
-    for name in sorted(names):
-        for value in (-1, 0, 1, 1.5, 257, np.nan, np.inf, "other"):
+    flags, refusals = train_flags(), 0
+    for name in set(flags) - {"run_dir", "dataset", "data_dir", "init_from", "refit"}:
+        model = next((m for m in MODELS if name in MODELS[m].SETTINGS.declared()), None)
+        is_taken = name in recipe(model=model).values() or name not in DATA_OPTIONS
+        for value in (-1, 0, 1, 1.5, 257, np.nan, np.inf, "other") * is_taken:
             try:
                 flags[name].parser.parse(value)
             except ValueError:
-                # The largest sizes only guard a command line against a slip.
-                if (name, value) not in (("group_size", 257), ("replicas", 257)):
-                    with pytest.raises(UserError, match=name):
-                        recipe(**{name: value})
-    for name, choices in CHOICES.items():
-        assert tuple(map(flags[name].parser.parse, choices)) == choices
-    assert recipe(steps=np.int64(5), steps_a_call=256, seed=0, window=None).steps == 5
+                refusals += 1
+                with pytest.raises(UserError, match=name):
+                    recipe(**{"model": model, name: value})
+    assert refusals > 200
+    assert recipe(steps=np.int64(5), steps_a_call=256, seed=0, window=None).training.steps == 5
 
 
 def test_vectors_are_split_swapped_and_served(tmp_path):

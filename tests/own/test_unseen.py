@@ -13,8 +13,9 @@ from gvae_tf.data import copies
 from gvae_tf.data.own.from_arrays import from_arrays
 from gvae_tf.data.resize import fit_one
 from gvae_tf.errors import UserError
+from gvae_tf.pipeline.preparing import training_data
+from gvae_tf.pipeline.splits import other_data, other_split, own_splits
 from gvae_tf.training.seen import TRAINED, Seen, Use
-from gvae_tf.workflows.material import other_material, other_split, own_material, training_data
 from tests.launch.commands import settings
 from tests.own.files import save
 
@@ -33,7 +34,7 @@ def sketches(*images, side=64):
     return copies.sketch(np.stack([fit_one(np.asarray(image), side, side) for image in images]))
 
 
-def material(folder, groups, *flags, seen=None):
+def splits(folder, groups, *flags, seen=None):
     for name, images in groups.items():
         for number, image in enumerate(images):
             save(folder / name / f"{number}.bmp", image)
@@ -41,7 +42,7 @@ def material(folder, groups, *flags, seen=None):
     dataset = data.open_dataset("folder", folder, image_size=32)
     training = training_data(dataset, chosen)
     seen = (seen or Seen()).adding(Use(TRAINED, dataset.source), training)
-    return own_material(dataset, chosen, training, seen)
+    return own_splits(dataset, chosen, training, seen)
 
 
 def distinct(split, names, count=3):
@@ -95,7 +96,7 @@ def test_copies_within_a_group_or_across_splits_are_not_scored(tmp_path):
     groups["test/e"] += [encoded(groups[name][1], "JPEG", 80) for name in ("test/e", "val/d")]
     groups["test/f"] = [groups["test/f"][0]] * 3
     groups["test/b again"] = [*groups["train/b"], photo(1), photo(2)]
-    found = material(tmp_path, groups)
+    found = splits(tmp_path, groups)
     assert sizes(found.training) == {"a": 3, "b": 3}
     assert sizes(found.choosing) == {"c": 3, "d": 3}
     assert (found.split, sizes(found.scored)) == ("test", {"e": 3, "g": 3})
@@ -103,10 +104,10 @@ def test_copies_within_a_group_or_across_splits_are_not_scored(tmp_path):
 
 
 def test_the_classes_that_choose_the_checkpoint_give_no_score(tmp_path):
-    found = material(tmp_path / "many", distinct("train", "ab") | distinct("val", "cdefg"))
+    found = splits(tmp_path / "many", distinct("train", "ab") | distinct("val", "cdefg"))
     choosing, scored = set(sizes(found.choosing)), set(sizes(found.scored))
     assert (len(choosing), choosing ^ scored) == (2, set("cdefg"))
-    few = material(tmp_path / "few", distinct("train", "ab") | distinct("val", "cde"))
+    few = splits(tmp_path / "few", distinct("train", "ab") | distinct("val", "cde"))
     assert (few.choosing, set(sizes(few.scored))) == (None, set("cde"))
     asked = other_split(found, settings("--flagfile=folder.flags"), "validation")
     assert asked.chose_checkpoint and not found.chose_checkpoint
@@ -114,18 +115,18 @@ def test_the_classes_that_choose_the_checkpoint_give_no_score(tmp_path):
 
 def test_what_earlier_weights_met_stays_seen_through_a_file(tmp_path):
     first = distinct("train", "ab") | distinct("val", "cd") | distinct("test", "ef")
-    material(tmp_path / "first", first).seen.save(tmp_path / "seen.npz")
+    splits(tmp_path / "first", first).seen.save(tmp_path / "seen.npz")
     second = distinct("train", "xy") | distinct("test", "cefz") | {"test/A": [photo(1), photo(2)]}
-    heir = material(tmp_path / "second", second, seen=Seen.load(tmp_path / "seen.npz"))
+    heir = splits(tmp_path / "second", second, seen=Seen.load(tmp_path / "seen.npz"))
     assert set(sizes(heir.scored)) == set("efz")
     opened = data.open_dataset("folder", tmp_path / "first", image_size=32)
     train = opened.read(["train"])
-    assert set(sizes(other_material(opened, "all", heir.seen, train).scored)) == set("ef")
+    assert set(sizes(other_data(opened, "all", heir.seen, train).scored)) == set("ef")
 
-    unknown = material(tmp_path / "second", {}, "--init_from=.", seen=Seen(complete=False))
+    unknown = splits(tmp_path / "second", {}, "--init_from=.", seen=Seen(complete=False))
     assert unknown.split == "train" and "is unknown" in unknown.notes[-1]
     with pytest.raises(UserError, match="--new_subjects"):
-        other_material(opened, "all", unknown.seen, train)
+        other_data(opened, "all", unknown.seen, train)
 
 
 def test_the_record_of_an_earlier_release_still_knows_its_groups_and_pictures():
@@ -147,7 +148,7 @@ def test_a_name_is_known_at_any_depth_unless_the_data_has_both():
 
 def test_a_huge_class_is_thinned(tmp_path):
     groups = distinct("train", "ab") | distinct("test", "cd", 4) | distinct("test", "e", 40)
-    assert sizes(material(tmp_path, groups).scored) == {"c": 4, "d": 4, "e": 8}
+    assert sizes(splits(tmp_path, groups).scored) == {"c": 4, "d": 4, "e": 8}
 
 
 def test_built_in_data_loses_the_classes_that_an_earlier_run_met():
@@ -155,5 +156,5 @@ def test_built_in_data_loses_the_classes_that_an_earlier_run_met():
     training, test = dataset.read(["train"]), dataset.read(["test"])
     seen = Seen().adding(Use(TRAINED, dataset.source), test.subset(test.class_ids == 0))
     seen = seen.adding(Use(TRAINED, "own"), test.subset(test.class_ids == 1))
-    scored = own_material(dataset, chosen, training, seen).scored
+    scored = own_splits(dataset, chosen, training, seen).scored
     assert scored.fingerprint == test.subset(test.class_ids > 1).fingerprint

@@ -1,0 +1,45 @@
+"""The encoders and decoders, by the names that `--encoder` and `--decoder` take."""
+
+from typing import ClassVar
+
+from gvae_tf.config.kinds import SIDE, whole_number
+from gvae_tf.config.settings import Part, Settings, setting
+
+WIDTH = whole_number(1, 4096)
+
+
+class EncoderSettings(Settings):
+    # True for two branches of small operations, which are quicker on a core each.
+    HAS_TWO_BRANCHES: ClassVar[bool] = False
+
+    encoder_size: int | None = setting(
+        None, SIDE, "The longer side to which the encoder scales a picture. Default: the data's."
+    )
+
+
+class FastEncoder(EncoderSettings):
+    encoder_width: int = setting(32, WIDTH, "Channels of the first layer. Later ones have more.")
+
+
+class ConvEncoder(FastEncoder):
+    HAS_TWO_BRANCHES = True
+
+
+class FastDecoder(Settings):
+    decoder_width: int = setting(128, WIDTH, "Channels of each patch.")
+
+
+class ConvDecoder(FastDecoder):
+    decoder_width: int = 256
+
+
+ENCODERS = {
+    "fast": Part("networks.fast:encoder", FastEncoder),
+    "paper": Part("networks.paper:encoder", EncoderSettings),
+    "conv": Part("networks.conv:encoder", ConvEncoder),
+}
+DECODERS = {
+    "fast": Part("networks.patch_decoder:fast", FastDecoder),
+    "paper": Part("networks.paper:decoder"),
+    "conv": Part("networks.patch_decoder:quiet", ConvDecoder),
+}

@@ -1,0 +1,141 @@
+"""Everything that decides a run."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, Self
+
+from gvae_tf.config.data import ARRAYS, DATASETS, Arrays, DataSettings
+from gvae_tf.config.kinds import choice
+from gvae_tf.config.models import MODELS, DrawingSettings, ModelSettings
+from gvae_tf.config.networks import DECODERS, ENCODERS
+from gvae_tf.config.settings import OWN, Declared, Part, Settings, setting
+from gvae_tf.config.training import (
+    BatchSettings,
+    DeviceSettings,
+    OptimizerSettings,
+    Stage,
+    TrainingSettings,
+    read_stages,
+    write_stages,
+)
+from gvae_tf.errors import SettingError
+
+CATALOGUES = {"dataset": DATASETS, "model": MODELS, "encoder": ENCODERS, "decoder": DECODERS}
+# The records that every run has, by their attributes in `Run`.
+COMMON: dict[str, type[Settings]] = {
+    "data": DataSettings,
+    "batches": BatchSettings,
+    "training": TrainingSettings,
+    "optimizer": OptimizerSettings,
+    "device": DeviceSettings,
+}
+
+
+class Parts(Settings):
+    dataset: str = setting(
+        None,
+        choice(DATASETS, [ARRAYS]),
+        f"One of {', '.join(DATASETS)}; a preset such as --flagfile=sprites.flags sets it.",
+    )
+    model: str = setting(
+        "gvae",
+        choice(MODELS, [OWN]),
+        f"One of {', '.join(MODELS)}. We recommend contrastive_gvae. --MODEL.NAME=VALUE sets a "
+        "flag for one model.",
+    )
+    networks: str = setting(
+        "fast",
+        choice(name for name in ENCODERS if name in DECODERS),
+        "The encoder and the decoder of this name: fast, conv, or the paper's own, paper.",
+    )
+    encoder: str | None = setting(None, choice(ENCODERS, [OWN]), "In place of that of --networks.")
+    decoder: str | None = setting(None, choice(DECODERS, [OWN]), "In place of that of --networks.")
+
+
+class Run(Parts):
+    """The names of its parts, the options of each, and the settings that every run has."""
+
+    data_options: Settings
+    model_options: ModelSettings
+    encoder_options: Settings
+    decoder_options: Settings
+    data: DataSettings
+    batches: BatchSettings
+    training: TrainingSettings
+    optimizer: OptimizerSettings
+    device: DeviceSettings
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], own_model: type[ModelSettings] | None = None) -> Self:
+        """From values by flag. Those that its parts do not take are passed over. `own_model` is
+        the settings of a user's class."""
+        chosen = Parts.of(values).model
+        model: Any = own_model if chosen == OWN else MODELS[chosen].settings
+        if model is None:
+            raise SettingError("A model of your own is given in Python: call fit(model=MyModel).")
+        values = {**model.DEFAULTS, **{k: v for k, v in values.items() if v is not None}}
+        parts, own = Parts.of(values), Part("")
+        data = DATASETS.get(parts.dataset, Part("", Arrays))
+        encoder = ENCODERS.get(parts.encoder or parts.networks, own)
+        decoder = DECODERS.get(parts.decoder or parts.networks, own)
+        records: dict[str, Any] = COMMON | {
+            "data_options": data.settings,
+            "model_options": model,
+            "encoder_options": encoder.settings,
+            "decoder_options": (decoder if issubclass(model, DrawingSettings) else own).settings,
+        }
+        return cls(**vars(parts), **{name: kind.of(values) for name, kind in records.items()})
+
+    def check(self) -> None:
+        if self.model_options.NEEDS_PAIRS and self.batches.group_size < 2:
+            raise SettingError(f"{self.model} learns from pairs: give a --group_size of 2 or more.")
+        if self.model_options.COMPARES_GROUPS and self.batches.batch_size < 2:
+            raise SettingError(f"{self.model} compares groups: give a --batch_size of 2 or more.")
+        if len(self.stages) > (self.training.steps or len(self.stages)):
+            raise SettingError("Each stage takes a step at least: give more --steps.")
+
+    @functools.cached_property
+    def stages(self) -> list[Stage]:
+        """What a stage does not say of its optimiser is the run's."""
+        said = read_stages(self.training.stages or "") or [{}]
+        return [Stage.of(self.optimizer.values() | stage) for stage in said]
+
+    @property
+    def name(self) -> str:
+        """Of the run's directory, unless the user gives one."""
+        return f"{self.dataset}-{self.model}-{self.training.seed}" + "-refit" * self.data.refit
+
+    def values(self) -> dict[str, Any]:
+        records = (value for value in vars(self).values() if isinstance(value, Settings))
+        return super().values() | {k: v for one in records for k, v in one.values().items()}
+
+    def replacing(self, **changes: Any) -> Self:
+        """Of values by flag."""
+        return self.of(self.values() | changes, type(self.model_options))
+
+    def repeating(self, steps: list[int]) -> Self:
+        """With the `steps` that each stage has taken as its budget."""
+        said = read_stages(self.training.stages or "")
+        shares = [stage | {"share": count} for stage, count in zip(said, steps, strict=False)]
+        return self.replacing(steps=sum(steps), stages=write_stages(shares) or None)
+
+    def conflicts(self, other: "Run") -> dict[str, Any]:
+        """This run's value of each setting that keeps `other` from continuing it."""
+        # The stages' shares are part of the budget.
+        ours, theirs = (run.repeating([1] * len(run.stages)).values() for run in (self, other))
+        free = {name for name, declared in all_declared().items() if declared.free}
+        names = [n for n in ours | theirs if n not in free and ours.get(n) != theirs.get(n)]
+        # Another model or data set brings other options, which would only crowd the message.
+        parts = [name for name in names if name in ("dataset", "model")]
+        return {name: self.values().get(name) for name in parts[:1] or names}
+
+
+def all_declared() -> dict[str, Declared]:
+    """Every flag of a run, as it is first declared."""
+    parts = (part.settings for catalogue in CATALOGUES.values() for part in catalogue.values())
+    declared: dict[str, Declared] = {}
+    records: list[type[Settings]] = [Parts, *parts, *COMMON.values()]
+    for record in records:
+        for name, one in record.declared().items():
+            declared.setdefault(name, one)
+    return declared

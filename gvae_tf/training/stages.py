@@ -1,0 +1,99 @@
+"""Turns a model into what one stage trains."""
+
+from collections.abc import Sequence
+
+import keras
+import tensorflow as tf
+
+from gvae_tf.config.training import OPTIMIZERS, Stage
+from gvae_tf.data import GroupedImages, group_batches
+from gvae_tf.errors import SettingError
+from gvae_tf.models import GroupModel
+from gvae_tf.networks.inventory import named_layers, named_variables
+
+
+def parts_of(model: GroupModel) -> dict[str, list[keras.Variable]]:
+    """The weights of each layer by its attribute, and as CODE_encoder those that give a code."""
+    parts = {
+        path.removesuffix("/"): layer.weights
+        for path, layer in named_layers(model).items()
+        if path.count("/") == 1 and layer.weights
+    }
+    encoder = model.encoder
+    if len(model.CODES) == 1:
+        return parts | {f"{model.CODES[0]}_encoder": encoder.weights}
+    # Only a Functional model tells which of its layers an output needs.
+    if isinstance(encoder, keras.Function):
+        for code, output in zip(model.CODES, encoder.outputs, strict=True):
+            parts[f"{code}_encoder"] = keras.Model(encoder.inputs, output).weights
+    return parts
+
+
+def frozen_in(model: GroupModel, stage: Stage) -> set[str]:
+    """The names of the weights that the stage leaves as they are."""
+    layers = named_layers(model).values()
+    frozen = {id(weight) for layer in layers if not layer.trainable for weight in layer.weights}
+    if stage.trains:
+        parts = parts_of(model)
+        trained = {
+            id(one) for part in _among(stage.trains, [*parts], "part") for one in parts[part]
+        }
+        frozen |= set(map(id, model.weights)) - trained
+    return {name for name, variable in named_variables(model).items() if id(variable) in frozen}
+
+
+def staged(model: GroupModel, stage: Stage) -> GroupModel:
+    """A compiled copy, with only the stage's weights to train and only its terms in the loss."""
+    copy, frozen = model.copy(), frozen_in(model, stage)
+    for name, variable in named_variables(copy).items():
+        variable.trainable &= name not in frozen
+    # Batch normalisation keeps its statistics only if the layer itself is frozen.
+    for layer in named_layers(copy).values():
+        if layer.weights and not layer.trainable_weights:
+            layer.trainable = False
+    if stage.terms:
+        terms = _among(stage.terms, [*model.TERMS], "term")
+        copy.term_weights = {term: model.term_weights[term] for term in terms}
+    # The paper uses Adam's published epsilon, which is not Keras's.
+    optimizer = OPTIMIZERS[stage.optimizer].load()(
+        stage.learning_rate,
+        beta_2=stage.adam_beta_2,
+        epsilon=1e-8,
+        weight_decay=stage.weight_decay or None,
+    )
+    copy.compile(optimizer)
+    optimizer.build(copy.trainable_variables)
+    return copy
+
+
+def state_of(compiled: GroupModel) -> dict[str, keras.Variable]:
+    """The variables of a `staged` model and of its optimiser, by their names in a checkpoint."""
+    state = {"optimizer/iterations": compiled.optimizer.variables[0]}
+    for name, variable in named_variables(compiled).items():
+        state[f"model/{name}"] = variable
+        if variable.trainable:
+            slots = f"optimizer/{name}/momentum", f"optimizer/{name}/velocity"
+            state.update(zip(slots, compiled.optimizer.moments(variable), strict=True))
+    return state
+
+
+def check_stages(model: GroupModel, stages: Sequence[Stage], data: GroupedImages) -> None:
+    """Refuses a stage that would learn nothing, before those ahead of it have spent their time."""
+    for number, stage in enumerate(stages, start=1):
+        if stage.trains or stage.terms:
+            copy = staged(model, stage)
+            with tf.GradientTape() as tape:
+                copy(next(iter(group_batches(data, 2, 2))), training=True)
+                loss = sum(copy.losses)
+            gradients = tape.gradient(loss, [weight.value for weight in copy.trainable_weights])
+            if all(gradient is None for gradient in gradients):
+                raise SettingError(f"No term of stage {number} reaches a weight that it trains.")
+
+
+def _among(listed: str, known: Sequence[str], what: str) -> list[str]:
+    names = listed.split(",")
+    if unknown := set(names).difference(known):
+        raise SettingError(
+            f"A stage names the {what} {min(unknown)!r}: this model has {', '.join(known)}."
+        )
+    return names

@@ -1,0 +1,119 @@
+"""Takes the training steps of one stage on a device."""
+
+import functools
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from gvae_tf.config import Run
+from gvae_tf.data import GroupedImages, group_batches
+from gvae_tf.models import GroupModel
+from gvae_tf.networks.inventory import computing_in
+from gvae_tf.training.device import Device
+from gvae_tf.training.history import History
+from gvae_tf.training.stages import staged, state_of
+
+Tensors = dict[str, tf.Tensor]
+
+
+class Stepper:
+    """Trains a copy of `model` on the batches from where `history` stands.
+
+    The copy starts from the chief's model, and from the chief's `state` where that has a tensor of
+    the name. So `model` stays a plain one, which the chief can use without the other workers.
+    """
+
+    def __init__(
+        self,
+        model: GroupModel,
+        settings: Run,
+        device: Device,
+        data: GroupedImages,
+        history: History,
+        state: Mapping[str, NDArray[Any]],
+    ) -> None:
+        self._precision, cluster = device.precision, device.cluster
+        with cluster.strategy.scope():
+            self.model = staged(model, settings.stages[history.stage])
+        self._cluster, self._state = cluster, state_of(self.model)
+        for name, value in self.state().items():
+            self._state[name].assign(cluster.chiefs(state.get(name, value)))
+        batches = group_batches(
+            data,
+            **settings.batches.values(),
+            seed=settings.training.seed,
+            first_step=history.step,
+            worker=cluster.worker,
+            workers=cluster.workers,
+        )
+        self.batches = iter(batches)
+        self._names = ["loss", *self.model.term_weights]
+        # The sum of each term over the steps, and then their number.
+        self._sums = tf.Variable(tf.zeros(len(self._names) + 1, tf.float64))
+        self.step = tf.function(self._step, jit_compile=device.use_xla, autograph=False)
+        self._loop = tf.function(
+            functools.partial(self._steps, self.batches),
+            input_signature=[tf.TensorSpec([None])],
+            autograph=False,
+        )
+        self._looping = device.steps_a_call > 1
+
+    def take(self, rates: Sequence[float]) -> None:
+        """A step at each learning rate."""
+        if self._looping:
+            self._loop(tf.constant(rates, tf.float32))
+            return
+        for rate in rates:
+            self.step(next(self.batches), tf.constant(rate, tf.float32))
+
+    def means(self, anew: bool = False) -> dict[str, float]:
+        """Of the loss and its terms, since they were last begun `anew`."""
+        *sums, count = self._sums.numpy().tolist()
+        if anew:
+            self._sums.assign(tf.zeros_like(self._sums))
+        return {name: value / count for name, value in zip(self._names, sums, strict=True)}
+
+    def state(self, prefix: str = "") -> dict[str, NDArray[Any]]:
+        local = self._cluster.strategy.experimental_local_results
+        chosen = {name: one for name, one in self._state.items() if name.startswith(prefix)}
+        return {name: local(variable.value)[0].numpy() for name, variable in chosen.items()}
+
+    def _steps(self, batches: Iterator[Tensors], rates: tf.Tensor) -> None:
+        def one(index: tf.Tensor) -> list[tf.Tensor]:
+            # Replicas cannot meet inside a nested function.
+            step = self.step if self._cluster.replicas == 1 else self._step
+            step(next(batches), rates[index])
+            return [index + 1]
+
+        tf.while_loop(lambda index: index < tf.size(rates), one, [0], parallel_iterations=1)
+
+    def _step(self, batch: Tensors, rate: tf.Tensor) -> tf.Tensor:
+        """Gives the loss and its terms."""
+        cluster, model = self._cluster, self.model
+
+        def share(replica: int) -> Tensors:
+            return {name: tf.split(batch[name], cluster.local_replicas)[replica] for name in batch}
+
+        def step(own: Tensors) -> tf.Tensor:
+            with tf.GradientTape() as tape:
+                terms = model(own, training=True)
+                loss = tf.add_n([tf.cast(one, tf.float32) for one in model.losses])
+                own_loss = loss / cluster.replicas
+            weights = model.trainable_weights
+            model.optimizer.apply(tape.gradient(own_loss, weights), weights)
+            return tf.stack([loss, *(tf.reduce_mean(terms[name]) for name in self._names[1:])])
+
+        model.optimizer.learning_rate = rate
+        with computing_in(self._precision, model.networks), warnings.catch_warnings():
+            # A stage's terms need not reach every weight.
+            warnings.filterwarnings("ignore", "Gradients do not exist")
+            if cluster.replicas == 1:
+                means = step(batch)
+            else:
+                by_replica = cluster.strategy.run(step, [cluster.by_replica(share)])
+                means = cluster.strategy.reduce("MEAN", by_replica, axis=None)
+        self._sums.assign_add(tf.cast(tf.pad(means, [[0, 1]], constant_values=1), tf.float64))
+        return means

@@ -1,1 +1,0 @@
-"""Whole jobs, from data to files: what the commands do, without their flags."""

@@ -27,6 +27,7 @@ def setting(default: Any, kind: Kind, help: str, free: bool = False) -> Any:
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
+@dataclasses.dataclass(frozen=True)
 class Settings:
     """A subclass is a frozen dataclass. Each of its `setting`s is a flag and a keyword of `fit`."""
 

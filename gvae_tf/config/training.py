@@ -85,7 +85,8 @@ def read_stages(text: str) -> list[dict[str, str]]:
     for stage in filter(str.strip, text.split(";")):
         words = [word.partition("=") for word in stage.split()]
         stages.append({name: value for name, _, value in words})
-        if len(stages[-1]) < len(words) or not stages[-1].keys() <= Stage.declared().keys():
+        known = {name for name, _, value in words if value and name in Stage.declared()}
+        if len(known) < len(words):
             raise SettingError(
                 f"The stage {stage.strip()!r} must be words such as share=2, each once, of "
                 f"{', '.join(Stage.declared())}."

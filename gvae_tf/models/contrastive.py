@@ -1,6 +1,5 @@
 """The contrastive terms, and the encoder that is trained by them alone."""
 
-from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import keras
@@ -25,7 +24,7 @@ class Contrasting(GroupModel):
     does: else every group counts as a class of its own.
     """
 
-    TERMS: ClassVar[Mapping[str, Term]] = {
+    TERMS: ClassVar[dict[str, Term]] = {
         "contrast": Term(
             "Contrast between classes", note="Contrast falls as classes are told apart more surely."
         ),

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any, ClassVar
 
 import keras
@@ -32,7 +32,7 @@ class ContrastiveGVAE(Contrasting, GVAE):
     """
 
     TITLE, SETTINGS = "contrastive GVAE", ContrastiveGVAESettings
-    TERMS: ClassVar[Mapping[str, Term]] = {
+    TERMS: ClassVar[dict[str, Term]] = {
         **GVAE.TERMS,
         **Contrasting.TERMS,
         "leak": Term(
@@ -42,7 +42,7 @@ class ContrastiveGVAE(Contrasting, GVAE):
             "stays near 0 while the transformation says nothing of those classes.",
         ),
     }
-    SPARE_CODES: ClassVar[Mapping[str, str]] = {
+    SPARE_CODES: ClassVar[dict[str, str]] = {
         "transformation": "The transformation code is unused, so swaps do not follow it. If the "
         "images of a group do differ, train longer or with a lower --leak_weight."
     }

@@ -1,6 +1,5 @@
 """DIP-VAE (Kumar et al. 2018), which draws a covariance over the batch towards the identity."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 import keras
@@ -16,7 +15,7 @@ from gvae_tf.models.whole_batch import batch_mean, covariance
 
 class DIPVAE(SingleCodeVAE):
     SETTINGS = DIPSettings
-    TERMS: ClassVar[Mapping[str, Term]] = {
+    TERMS: ClassVar[dict[str, Term]] = {
         **SingleCodeVAE.TERMS,
         "covariance": Term(
             "Covariance's distance from the identity", "squared, times the group's size"

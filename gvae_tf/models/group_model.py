@@ -48,14 +48,14 @@ class GroupModel(BuiltModel):
     """
 
     SETTINGS: ClassVar[type[ModelSettings]] = ModelSettings
-    TERMS: ClassVar[Mapping[str, Term]]
+    TERMS: ClassVar[dict[str, Term]]
     # What the encoder gives. Each code has its size in the setting CODE_dims.
     CODES: ClassVar[tuple[str, ...]] = ("content",)
     # What it can do, besides encoding: draw from these codes, and pool the content of a group.
     DECODES_FROM: ClassVar[tuple[str, ...]] = ()
     POOLS: ClassVar[bool] = False
     # The codes without which it has not collapsed, each with a note for when it is unused.
-    SPARE_CODES: ClassVar[Mapping[str, str]] = {}
+    SPARE_CODES: ClassVar[dict[str, str]] = {}
     # For the report. The title is the name of the class, unless that class gives one.
     TITLE: ClassVar[str]
     SUMMARY: ClassVar[str] = "This model describes an image by one code, its content."

@@ -1,6 +1,5 @@
 """The three models of Hosoya 2019, which differ only in how a group shares its content."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 import keras
@@ -22,7 +21,7 @@ class GroupedVAE(Autoencoder):
     """
 
     SETTINGS: ClassVar[type[ModelSettings]] = GroupedSettings
-    TERMS: ClassVar[Mapping[str, Term]] = {
+    TERMS: ClassVar[dict[str, Term]] = {
         "reconstruction": RECONSTRUCTION,
         "content_kl": CONTENT_KL,
         "transformation_kl": Term("Transformation KL"),

@@ -1,6 +1,5 @@
 """InfoVAE (Zhao et al. 2019), which draws the batch's samples towards the prior by their MMD."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 import keras
@@ -17,7 +16,7 @@ class InfoVAE(SingleCodeVAE):
     """`content_kl_weight` is 1 - alpha, and `mmd_weight` is alpha + lambda - 1."""
 
     SETTINGS = InfoSettings
-    TERMS: ClassVar[Mapping[str, Term]] = {
+    TERMS: ClassVar[dict[str, Term]] = {
         **SingleCodeVAE.TERMS,
         "mmd": Term("Distance from the prior (MMD)", "squared, times the group's size"),
     }

@@ -1,6 +1,6 @@
 """NestedVAE: Algorithm 1 of Vowels et al. 2020."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import keras
@@ -34,7 +34,7 @@ class NestedVAE(Autoencoder):
     """
 
     SETTINGS = NestedSettings
-    TERMS: ClassVar[Mapping[str, Term]] = {
+    TERMS: ClassVar[dict[str, Term]] = {
         "reconstruction": RECONSTRUCTION,
         "latent_kl": Term("Outer KL"),
         "nested_error": Term("Error in predicting the partner's outer mean", "squared, a group"),

@@ -1,6 +1,5 @@
 """A VAE with one code, to which the baselines of Vowels et al. 2020 each add a regulariser."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 import keras
@@ -16,7 +15,7 @@ from gvae_tf.models.whole_batch import whole_batch
 class SingleCodeVAE(Autoencoder):
     """It takes the batches and arguments of `GroupModel`, and makes no use of the groups."""
 
-    TERMS: ClassVar[Mapping[str, Term]] = {
+    TERMS: ClassVar[dict[str, Term]] = {
         "reconstruction": RECONSTRUCTION,
         "content_kl": CONTENT_KL,
     }

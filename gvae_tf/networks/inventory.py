@@ -33,11 +33,11 @@ def named_layers(root: keras.Layer) -> dict[str, keras.Layer]:
     return dict(found.values())
 
 
-def named_variables(root: keras.Layer) -> dict[str, keras.Variable]:
-    """The weights and the random state, each under the innermost layer that holds it."""
+def named_variables(root: keras.Layer, kind: str = "variables") -> dict[str, keras.Variable]:
+    """Weights and random state, or the `"weights"` alone, each under its innermost layer."""
     found: dict[int, tuple[str, keras.Variable]] = {}
     for path, layer in sorted(named_layers(root).items(), key=lambda pair: -pair[0].count("/")):
-        own = [variable for variable in layer.variables if id(variable) not in found]
+        own = [variable for variable in getattr(layer, kind) if id(variable) not in found]
         names = _numbered(re.sub(r"^variable_\d+$", "variable", one.name) for one in own)
         found |= {id(one): (path + name, one) for name, one in zip(names, own, strict=True)}
     return dict(sorted(found.values(), key=lambda pair: pair[0]))

@@ -135,12 +135,8 @@ class TrainingLoop:
         content = self._finite(self._coder.encode(validation.images).content)
         trials = few_shot(content, validation.class_ids, [1], VALIDATION_GALLERIES)[1]
         if self.history.add_validation(trials.score_by_class):
-            changing = set(map(id, self._model.weights))
-            self._state |= {
-                f"best/{name}": self._variables[name].numpy()
-                for name in self._variables.keys() - self._frozen()
-                if id(self._variables[name]) in changing
-            }
+            weights, frozen = named_variables(self._model, "weights"), self._frozen()
+            self._state |= {f"best/{k}": one.numpy() for k, one in weights.items() if k not in frozen}
 
     def _next_rates(self, device: Device) -> list[float]:
         """For the steps of one call, which ends where a step is to be logged or saved."""

@@ -1,6 +1,5 @@
 """The model with which a run starts."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ from gvae_tf.config.settings import OWN
 from gvae_tf.data import GroupedImages
 from gvae_tf.errors import SettingError, UserError
 from gvae_tf.models import MODELS, GroupModel
-from gvae_tf.models.group_model import classes_in
+from gvae_tf.networks.inventory import assign, named_variables
 from gvae_tf.networks.scaling import own_scale
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.stages import parts_of
@@ -24,41 +23,48 @@ def new_model(
     the decoder where `settings` call them the user's own, and `run` knows the user's classes."""
     keras.utils.set_random_seed(settings.training.seed)
     kind = run.class_of(settings)
-    names = [settings.encoder, settings.decoder][: 1 + bool(kind.DECODES_FROM)]
-    networks = [name or settings.networks for name in names]
-    for place, own in enumerate(own_networks):
-        networks[place] = own
+    names = [name or settings.networks for name in (settings.encoder, settings.decoder)]
+    networks = own_networks or names[: 1 + bool(kind.DECODES_FROM)]
 
-    def made(mean: Any, stddev: Any, *given: Any) -> GroupModel:
-        chosen = [*given, *networks[len(given) :]]
+    def made(scale: Sequence[Any], *taken: keras.Model) -> GroupModel:
+        chosen, options = (*taken, *networks[len(taken) :]), settings.model_options.values()
         if OWN in chosen:
             raise SettingError("Networks of your own are given in Python: call fit(networks=...).")
-        options = settings.model_options.values()
-        for network, own in zip(
+        for one, own in zip(
             chosen, (settings.encoder_options, settings.decoder_options), strict=False
         ):
-            options |= own.values() if isinstance(network, str) else {}
-        scale = {"pixel_mean": mean, "pixel_stddev": stddev, "seed": settings.training.seed}
-        return kind(data.image_shape, networks=tuple(chosen), **scale, **options)
+            options |= own.values() if isinstance(one, str) else {}
+        options |= {
+            "pixel_mean": scale[0],
+            "pixel_stddev": scale[1],
+            "seed": settings.training.seed,
+        }
+        model = kind(data.image_shape, networks=chosen, **options)
+        try:
+            # A copy leaves the user's own networks as they are, and proves that the run will load.
+            return model.copy()
+        except (ValueError, TypeError, NotImplementedError) as error:
+            raise UserError(
+                "These networks cannot be stored without their code: use no Lambda layer, and "
+                "give each class of your own a get_config."
+            ) from error
 
     if settings.training.init_from is None:
-        return _storable(made(*data.pixel_statistics()))
+        return made(data.pixel_statistics())
     source = run.with_path(settings.training.init_from)
     earlier, _ = source.load_model()
     check_fits(earlier, data, source)
-    scale = earlier.pixel_mean.tolist(), earlier.pixel_stddev.tolist()
+    _check_alike(source, earlier, settings, kind)
+    scale, own = (earlier.pixel_mean, earlier.pixel_stddev), own_scale(earlier.encoder)
     if settings.training.init_part == "all":
-        _check_alike(source, earlier, settings, kind, "encoder", "decoder")
-        model = made(*scale, *earlier.networks)
+        model = made(scale, *earlier.networks)
         # For the weights outside those two networks.
-        model.set_weights(earlier.get_weights())
-        return model
-    own = own_scale(earlier.encoder)
-    if kind.CODES == earlier.CODES:
-        _check_alike(source, earlier, settings, kind, "encoder")
-        return _storable(made(*(data.pixel_statistics() if own else scale), earlier.encoder))
-    model = _storable(made(*((own.mean.tolist(), own.stddev.tolist()) if own else scale)))
-    _copy_first_code(earlier, model, source)
+        assign(model, named_variables(earlier, "weights"), "")
+    elif len(kind.CODES) == len(earlier.CODES):
+        model = made(data.pixel_statistics() if own else scale, earlier.encoder)
+    else:
+        model = made((own.mean, own.stddev) if own else scale)
+        _copy_first_code(earlier, model, source)
     return model
 
 
@@ -76,30 +82,29 @@ def check_fits(model: GroupModel, data: GroupedImages, run: RunDirectory) -> Non
 
 
 def _check_alike(
-    source: RunDirectory, earlier: GroupModel, settings: Run, kind: type[GroupModel], *taken: str
+    source: RunDirectory, earlier: GroupModel, settings: Run, kind: type[GroupModel]
 ) -> None:
-    """So that the new run's flags describe the networks that it has `taken`."""
-    if "decoder" in taken and kind.DECODES_FROM != earlier.DECODES_FROM:
+    """So that the new run's flags describe the networks that it takes."""
+    whole = settings.training.init_part == "all"
+    if whole and kind.DECODES_FROM != earlier.DECODES_FROM:
         akin = [name for name, one in MODELS.items() if one.DECODES_FROM == earlier.DECODES_FROM]
         raise UserError(
             f"The networks of {source.path} fit --model={' or '.join(akin)}, not {settings.model}: "
             "give that, or --init_part=encoder."
         )
-    theirs, ours = (_shaping(one, taken) for one in (source.read_settings(), settings))
-    codes = earlier.dims if "decoder" in taken else earlier.CODES
-    theirs |= {f"{code}_dims": earlier.dims[code] for code in codes}
+
+    def shaping(run: Run, codes: Sequence[str]) -> dict[str, Any]:
+        flags = {"encoder": run.encoder or run.networks, **vars(run.encoder_options)}
+        if whole and kind.DECODES_FROM:
+            flags |= {"decoder": run.decoder or run.networks, **vars(run.decoder_options)}
+            flags["decoder_size"] = vars(run.model_options).get("decoder_size")
+        return flags | {f"{code}_dims": vars(run.model_options)[f"{code}_dims"] for code in codes}
+
+    theirs = shaping(source.read_settings(), [*earlier.dims] if whole else earlier.CODES)
+    ours = shaping(settings, ["content", *kind.CODES] if whole else kind.CODES)
     for name, value in theirs.items():
-        if (ours | vars(settings.model_options)).get(name) != value:
+        if ours.get(name, value) != value:
             raise UserError(f"{source.path} has --{name}={value}: give that to start from it.")
-
-
-def _shaping(settings: Run, networks: Sequence[str]) -> dict[str, Any]:
-    shaping = {name: getattr(settings, name) or settings.networks for name in networks}
-    for name in networks:
-        shaping |= vars(getattr(settings, f"{name}_options"))
-    if "decoder" in networks:
-        shaping["decoder_size"] = getattr(settings.model_options, "decoder_size", None)
-    return shaping
 
 
 def _copy_first_code(earlier: GroupModel, model: GroupModel, source: RunDirectory) -> None:
@@ -112,15 +117,3 @@ def _copy_first_code(earlier: GroupModel, model: GroupModel, source: RunDirector
         )
     for weight, value in zip(ours, theirs, strict=True):
         weight.assign(value)
-
-
-def _storable(model: GroupModel) -> GroupModel:
-    """Refuses at once a model that could not be loaded again."""
-    try:
-        model.from_config(json.loads(json.dumps(model.get_config())), classes_in([model]))
-    except (ValueError, TypeError, NotImplementedError) as error:
-        raise UserError(
-            "These networks cannot be stored without their code: use no Lambda layer, and give "
-            "each class of your own a get_config."
-        ) from error
-    return model

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import keras
 import tensorflow as tf
 
 from gvae_tf import migration
@@ -256,6 +257,9 @@ class RunDirectory:
     def load_model(self) -> tuple[GroupModel, History]:
         """The latest model, or the best if the run keeps that, and how it got there."""
         model, (history, tensors) = self.restore()
+        # A layer that is newer than the run must not give the model a new name at each loading.
+        for variable in assign(model, tensors, "model/").values():
+            variable.assign(keras.ops.zeros_like(variable))
         assign(model, tensors, "best/")
         # Earlier weights would give other codes than those that users have stored.
         if (exported := self.read_manifest().exported_step or 0) > history.step:

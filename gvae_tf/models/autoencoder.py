@@ -10,7 +10,7 @@ from gvae_tf.config.models import DrawingSettings, ModelSettings
 from gvae_tf.layers import KLDivergence, Sampling
 from gvae_tf.models.declarations import AnyCodes, Batch
 from gvae_tf.models.group_model import GroupModel, merge_groups, split_groups
-from gvae_tf.networks.scaling import own_scale, resized
+from gvae_tf.networks.scaling import resized
 
 
 class Autoencoder(GroupModel):
@@ -48,7 +48,7 @@ class Autoencoder(GroupModel):
     def decoder_output(self, *codes: tf.Tensor, training: bool = False) -> tf.Tensor:
         """Standardised pixels, neither rounded nor clipped."""
         drawn = self.decoder(list(codes) if len(codes) > 1 else codes[0], training=training)
-        return self.standardised(drawn) if own_scale(self.decoder) else tf.cast(drawn, tf.float32)
+        return self.standardised(drawn) if self._scales_own[1] else tf.cast(drawn, tf.float32)
 
     def redrawings(self, codes: AnyCodes) -> list[Sequence[Any]]:
         """What to decode for each row of pictures that the report shows under the real ones."""

@@ -112,6 +112,7 @@ class GroupModel(BuiltModel):
             {code: self.dims[code] for code in self.DECODES_FROM},
             {name: options[name] for name in options if name not in self.SETTINGS.declared()},
         )
+        self._scales_own = [own_scale(network) is not None for network in self.networks]
         self.term_means = [keras.metrics.Mean(name=term) for term in self.TERMS]
         # Every weight exists by now, so the model can be saved or restored before its first call.
         self.built = True
@@ -151,7 +152,7 @@ class GroupModel(BuiltModel):
         if images.shape.rank > 1 + len(self.image_shape):
             rows = self.posteriors(merge_groups(images), training)
             return [split_groups(gaussians, images) for gaussians in rows]
-        pixels = images if own_scale(self.encoder) else self.standardised(images)
+        pixels = images if self._scales_own[0] else self.standardised(images)
         outputs = keras.tree.flatten(self.encoder(pixels, training=training))
         return [layer(one) for layer, one in zip(self.posterior_layers, outputs, strict=True)]
 

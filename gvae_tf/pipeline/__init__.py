@@ -7,12 +7,13 @@ from typing import Any
 
 from gvae_tf.config import Run
 from gvae_tf.data.dataset import Dataset
+from gvae_tf.errors import CollapsedError
 from gvae_tf.pipeline.exporting import export, export_litert, mend_export
 from gvae_tf.pipeline.preparing import prepare
 from gvae_tf.pipeline.reporting import report
 from gvae_tf.pipeline.scoring import score, score_splits
 from gvae_tf.pipeline.training import train, train_and_hold
-from gvae_tf.pipeline.usable import refuse_collapsed
+from gvae_tf.report.verdict import collapse_advice
 from gvae_tf.results import Results, read_results
 from gvae_tf.training.run_directory import RunDirectory
 
@@ -37,7 +38,7 @@ def run_all(
             score_splits(run, run.load_model(), splits, run)
         if not (was_whole := was_whole and run.is_intact(run.report)):
             report(run)
-        refuse_collapsed(results := read_results(run.metrics), run)
+        _refuse_collapsed(results := read_results(run.metrics), run)
         # After the scores, which go on the model card.
         if not mend_export(run) and was_whole:
             print(f"The run is finished, at step {results.steps:,}. A larger budget goes on.")
@@ -53,5 +54,13 @@ def evaluate(
     """`score` and then `report`."""
     results = score(run, output_dir, **data)
     report(run, output_dir, compare_with)
-    refuse_collapsed(results, RunDirectory(output_dir or run.path))
+    _refuse_collapsed(results, RunDirectory(output_dir or run.path))
     return results
+
+
+def _refuse_collapsed(results: Results, run: RunDirectory) -> None:
+    if results.collapsed:
+        raise CollapsedError(
+            f"The run collapsed: {results.collapsed}. It has no scores and is not exported. "
+            f"{collapse_advice(results)} {run.report} shows how it went."
+        )

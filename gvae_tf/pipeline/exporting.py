@@ -4,7 +4,6 @@ import dataclasses
 from pathlib import Path
 
 from gvae_tf.evaluation.scores import Scores
-from gvae_tf.pipeline.usable import usable_model
 from gvae_tf.results import read_results
 from gvae_tf.serving import add_version, write_litert
 from gvae_tf.serving.model_card import Origin
@@ -18,7 +17,7 @@ TOO_DETAILED = ("by_view", "effective_dims")
 
 def export(run: RunDirectory, output_dir: str | Path | None = None) -> Path:
     """Adds the next numbered version to `output_dir`, by default the run's own, and gives it."""
-    (model, history), manifest, scores = usable_model(run), run.read_manifest(), None
+    (model, history), manifest, scores = run.usable_model(), run.read_manifest(), None
     if run.is_intact(run.metrics):
         results = dataclasses.asdict(read_results(run.metrics))
         scores = {name: results[name] for name in SCORES if name not in TOO_DETAILED}
@@ -30,7 +29,7 @@ def export(run: RunDirectory, output_dir: str | Path | None = None) -> Path:
 
 
 def export_litert(run: RunDirectory, output_dir: str | Path) -> list[Path]:
-    return write_litert(usable_model(run)[0], output_dir)
+    return write_litert(run.usable_model()[0], output_dir)
 
 
 def mend_export(run: RunDirectory) -> bool:

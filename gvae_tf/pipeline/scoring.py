@@ -24,7 +24,6 @@ from gvae_tf.files import replacing, write_json
 from gvae_tf.models import AnyCodes, GroupModel
 from gvae_tf.pipeline.recall import own_training, seen_by, splits_of
 from gvae_tf.pipeline.splits import Splits, excerpt, other_data, other_split
-from gvae_tf.pipeline.usable import trained_model, usable_model
 from gvae_tf.results import Results
 from gvae_tf.training.history import History
 from gvae_tf.training.new_model import check_fits
@@ -55,7 +54,7 @@ def score(
 
     with run.locked() if in_place else contextlib.nullcontext():
         # In place, a collapsed run gets its report again.
-        model, history = trained_model(run) if in_place else usable_model(run)
+        model, history = run.trained_model() if in_place else run.usable_model()
         if not isinstance(dataset, Dataset):
             source = data_dir or (settings.data.data_dir if name == settings.dataset else None)
             dataset = data.open_dataset(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gvae_tf.config import Run
+from gvae_tf.config.settings import OWN
 from gvae_tf.data import GroupedImages
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.errors import UserError
@@ -19,7 +20,8 @@ from gvae_tf.training.device import Device, choose_device, unused_gpu_note
 from gvae_tf.training.history import History
 from gvae_tf.training.loop import TrainingLoop
 from gvae_tf.training.new_model import new_model
-from gvae_tf.training.run_directory import FORMAT_VERSION, Manifest, RunDirectory
+from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.training.run_files import FORMAT_VERSION, Manifest
 from gvae_tf.training.stages import check_stages
 from gvae_tf.training.stepper import Stepper
 from gvae_tf.training.workers import Workers
@@ -74,7 +76,7 @@ def train_and_hold(
                     checksums={},
                 )
                 run.write_flags(settings)
-                _announce(settings, splits, device, loop.history.step)
+                _announce(settings, model, splits, device, loop.history.step)
                 loop.run(training, device, workers, run.logs, splits.choosing)
             run.write_flags(settings.repeating(loop.history.stage_steps))
             if not run.is_intact(run.keras_model):
@@ -134,13 +136,13 @@ def _layout(network: Any) -> dict[str, tuple[int, ...]]:
     return {name: tuple(variable.shape) for name, variable in named_variables(network).items()}
 
 
-def _announce(settings: Run, splits: Splits, device: Device, step: int) -> None:
-    training = splits.training
+def _announce(settings: Run, model: GroupModel, splits: Splits, device: Device, step: int) -> None:
+    training, name = splits.training, model.TITLE if settings.model == OWN else settings.model
     print(
         *splits.dataset.notes,
         *splits.notes,
         *unused_gpu_note(),
-        f"Training {settings.model} on {len(training.class_sizes):,} classes "
+        f"Training {name} on {len(training.class_sizes):,} classes "
         f"({len(training.images):,} images) of {settings.dataset}"
         + (f", from step {step:,}" if step else "")
         + f". Device: {device.description}.",

@@ -16,9 +16,8 @@ from gvae_tf.report.domains import (
     f1_measures,
     measures,
 )
-from gvae_tf.sweep.cells import Cell
+from gvae_tf.sweep.findings import COUNTS, Cell, Column, Figure, Row, Table, over_seeds
 from gvae_tf.sweep.published import FACES
-from gvae_tf.sweep.table import COUNTS, Column, Figure, Row, Table, over_seeds
 
 Variant = tuple[str, int]  # The data set's first option, and its value.
 

@@ -4,9 +4,8 @@ import statistics
 from collections.abc import Callable, Sequence
 
 from gvae_tf.results import Results
-from gvae_tf.sweep.cells import Cell
+from gvae_tf.sweep.findings import COUNTS, Cell, Column, Figure, Row, Table, over_seeds
 from gvae_tf.sweep.published import TABLE_1, Published
-from gvae_tf.sweep.table import COUNTS, Column, Figure, Row, Table, over_seeds
 
 COLUMNS = {
     "1_shot": Column("1-shot %", has_std=True),

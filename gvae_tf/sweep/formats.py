@@ -8,9 +8,8 @@ from gvae_tf.files import write_text
 from gvae_tf.models import MODELS
 from gvae_tf.report.rendering import render
 from gvae_tf.report.view_figures import view_figures
-from gvae_tf.sweep.cells import Findings
+from gvae_tf.sweep.findings import Column, Figure, Findings, Table
 from gvae_tf.sweep.sections import sections
-from gvae_tf.sweep.table import Column, Figure, Table
 from gvae_tf.sweep.variant_figures import variant_figures
 
 LEGEND = "Figures are the mean ± s.d. over seeds. A run that collapses is replaced by a new seed."

@@ -10,7 +10,7 @@ from gvae_tf.config import Run
 from gvae_tf.errors import CollapsedError, DivergedError, UserError
 from gvae_tf.pipeline.preparing import dataset_of
 from gvae_tf.results import Results, read_results
-from gvae_tf.sweep.cells import Cell, Findings
+from gvae_tf.sweep.findings import Cell, Findings
 from gvae_tf.training.history import Mark
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.schedule import spent

@@ -5,10 +5,9 @@ import statistics
 from collections.abc import Sequence
 
 from gvae_tf.evaluation.domains import DomainScores
-from gvae_tf.sweep.cells import Cell, Findings
 from gvae_tf.sweep.domain_tables import by_variant, domain_remarks, overview
 from gvae_tf.sweep.few_shot_table import few_shot_remarks, few_shot_table
-from gvae_tf.sweep.table import Table
+from gvae_tf.sweep.findings import Cell, Findings, Table
 
 
 @dataclasses.dataclass(frozen=True)

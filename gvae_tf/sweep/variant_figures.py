@@ -6,7 +6,7 @@ from typing import Any
 
 import matplotlib.figure
 
-from gvae_tf.sweep.table import COUNTS, Table
+from gvae_tf.sweep.findings import COUNTS, Table
 
 GREYS = {"raw pixels": "black", "chance": "silver"}
 PANELS = 4

@@ -18,7 +18,6 @@ from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
 from gvae_tf.evaluation.pictures import Grid
 from gvae_tf.evaluation.threshold import ReferenceCodes
 from gvae_tf.models import GroupModel
-from gvae_tf.pipeline.usable import usable_model
 from gvae_tf.training.device import take_gpu_memory_as_needed
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.seen import Seen
@@ -48,7 +47,7 @@ class TrainedModel:
     ) -> None:
         self._run = RunDirectory(run_dir, model, custom_objects)
         take_gpu_memory_as_needed()
-        self.model, _ = usable_model(self._run)
+        self.model, _ = self._run.usable_model()
         self.coder = Coder(self.model)
         self.name = self.model.digest
 

@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from gvae_tf import NestedVAE
 from gvae_tf.evaluation import probes
 from gvae_tf.results import read_results
-from gvae_tf.sweep.cells import Cell, Findings
+from gvae_tf.sweep.findings import Cell, Findings
 from gvae_tf.sweep.formats import as_csv, as_markdown, as_page
 from gvae_tf.training.run_directory import RunDirectory
 from tests.data.domain_files import write_faces, write_mnist

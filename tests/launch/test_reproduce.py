@@ -8,7 +8,7 @@ from gvae_tf.errors import DivergedError, UserError
 from gvae_tf.evaluation.few_shot import Score
 from gvae_tf.files import write_json
 from gvae_tf.results import read_results
-from gvae_tf.sweep.cells import Cell, Findings
+from gvae_tf.sweep.findings import Cell, Findings
 from gvae_tf.sweep.formats import as_csv, as_markdown, as_page
 from gvae_tf.sweep.runner import sweep
 from gvae_tf.training.run_directory import RunDirectory

@@ -1,6 +1,9 @@
-"""What a sweep has found so far."""
+"""What a sweep has found, and tables of its means and s.d. over seeds."""
 
 import dataclasses
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from gvae_tf.models import MODELS
 from gvae_tf.results import Results
@@ -37,3 +40,38 @@ class Findings:
         """The data sets that have any outcome."""
         begun = dict.fromkeys(c.dataset for c in self.cells if c.runs or c.replaced)
         return {name: [cell for cell in self.cells if cell.dataset == name] for name in begun}
+
+
+class Figure(NamedTuple):
+    mean: float
+    std: float | None = None
+
+
+def over_seeds(values: Sequence[float]) -> Figure:
+    return Figure(statistics.mean(values), statistics.stdev(values) if len(values) > 1 else None)
+
+
+class Column(NamedTuple):
+    title: str
+    decimals: int = 1
+    has_std: bool = False
+
+
+COUNTS = {"seeds": Column("seeds", 0), "replaced": Column("replaced", 0)}
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    """`figures` are by column; those that do not apply are left out."""
+
+    method: str
+    figures: dict[str, Figure]
+    published: bool = False
+
+
+@dataclasses.dataclass(frozen=True)
+class Table:
+    """`columns` are by their names in the CSV file."""
+
+    columns: dict[str, Column]
+    rows: list[Row]

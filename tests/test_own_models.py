@@ -158,6 +158,7 @@ def test_networks_resume_and_are_exported_and_their_frozen_layers_stay(folder, t
     np.testing.assert_allclose(content, model.embed(paths[0]).content, atol=1e-4)
 
     assert TrainedModel(tmp_path, custom_objects={"Gain": Gain}).name == model.name
+    assert keras.models.load_model(tmp_path / "model.keras", {"Gain": Gain}).digest == model.name
     with pytest.raises(UserError, match="custom_objects"):
         TrainedModel(tmp_path)
     with pytest.raises(UserError, match="other networks"):

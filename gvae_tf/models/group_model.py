@@ -228,9 +228,8 @@ class GroupModel(BuiltModel):
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        with keras.saving.custom_object_scope(custom_objects or {}):
-            networks = tuple(keras.saving.deserialize_keras_object(config["networks"]))
-        return cls(**{**config, "networks": networks})
+        networks = keras.saving.deserialize_keras_object(config["networks"], custom_objects)
+        return cls(**{**config, "networks": tuple(networks)})
 
 
 def classes_in(networks: Sequence[Any]) -> dict[str, type]:

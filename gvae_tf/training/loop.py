@@ -136,7 +136,9 @@ class TrainingLoop:
         trials = few_shot(content, validation.class_ids, [1], VALIDATION_GALLERIES)[1]
         if self.history.add_validation(trials.score_by_class):
             weights, frozen = named_variables(self._model, "weights"), self._frozen()
-            self._state |= {f"best/{k}": one.numpy() for k, one in weights.items() if k not in frozen}
+            self._state |= {
+                f"best/{k}": one.numpy() for k, one in weights.items() if k not in frozen
+            }
 
     def _next_rates(self, device: Device) -> list[float]:
         """For the steps of one call, which ends where a step is to be logged or saved."""

@@ -7,9 +7,8 @@ import tensorflow as tf
 from gvae_tf.data.grouped_images import GroupedImages, Images
 from gvae_tf.data.lookalikes import Lookalikes
 from gvae_tf.data.members import AcrossDomains, WithinClass
-from gvae_tf.data.stored_images import StoredImages
+from gvae_tf.data.stored_images import StoredImages, as_variable
 from gvae_tf.data.tfds_records import untuned
-from gvae_tf.data.zero_copy import as_variable
 
 GROUPINGS: dict[str, type[WithinClass | AcrossDomains]] = {
     "within_class": WithinClass,

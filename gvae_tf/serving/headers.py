@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from gvae_tf.data.coded_colours import BT709, SRGB
-from gvae_tf.data.own.exif import ENTRY_BYTES, LONG, ORIENTATION_TAG, SHORT
+from gvae_tf.data.own.pillow_picture import ENTRY_BYTES, LONG, ORIENTATION_TAG, SHORT
 
 START_OF_SCAN, EXIF_START, PROFILE_START = b"\xff\xda", b"\xe1Exif\0\0", b"\xe2ICC_PROFILE\0"
 # Baseline, extended and progressive.

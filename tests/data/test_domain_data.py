@@ -8,9 +8,9 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.image_classification import mnist
 
 from gvae_tf import data
-from gvae_tf.data.built_in.duplicates import has_duplicate
 from gvae_tf.data.built_in.loading import read
 from gvae_tf.data.built_in.rotated_mnist import RotatedMnist
+from gvae_tf.data.built_in.utkface import has_duplicate
 from gvae_tf.data.dataset import SPLITS
 from gvae_tf.errors import UserError
 from tests.data.domain_files import face, write_faces, write_idx, write_mnist

@@ -2,9 +2,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from gvae_tf import data
-from gvae_tf.data.built_in.drawn_sprites import SEED
-from gvae_tf.data.built_in.drawn_sprites.looks import cast
-from gvae_tf.data.built_in.drawn_sprites.painting import paint
+from gvae_tf.data.built_in.drawn_sprites import SEED, cast, paint
 from gvae_tf.evaluation.baselines import histogram_code
 from gvae_tf.evaluation.few_shot import few_shot
 

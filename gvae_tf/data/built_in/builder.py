@@ -6,7 +6,7 @@ import dataclasses
 import inspect
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,8 +14,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 from numpy.typing import NDArray
 
-from gvae_tf.data.built_in.download import download
-from gvae_tf.data.built_in.source import Source, SourceFiles
+from gvae_tf.data.built_in.source import Source, SourceFiles, download
 from gvae_tf.data.dataset import SPLITS
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.progress import progress_bar
@@ -150,3 +149,19 @@ class DomainBuilder(GroupedBuilder):
     # What a class and a domain are, for the report.
     FACTOR: ClassVar[str]
     DOMAIN: ClassVar[str]
+
+
+def split_by_number(number: int, last_train: int, last_validation: int) -> str:
+    if number <= last_train:
+        return "train"
+    return "validation" if number <= last_validation else "test"
+
+
+def split_by_rank(names: Iterable[str], test_share: float) -> dict[str, str]:
+    """The last `test_share` of the sorted names test; the last tenth of the others validate."""
+    ordered = sorted(set(names))
+    seen = len(ordered) - round(len(ordered) * test_share)
+    return {
+        name: split_by_number(rank, seen - round(seen / 10), seen)
+        for rank, name in enumerate(ordered, start=1)
+    }

@@ -12,11 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageOps
 
-from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.builder import (
+    GroupedBuilder,
+    Members,
+    PlannedClass,
+    split_by_number,
+    split_by_rank,
+)
 from gvae_tf.data.built_in.matlab import read_arrays, reading
 from gvae_tf.data.built_in.pictures import open_picture
 from gvae_tf.data.built_in.source import Source, by_name
-from gvae_tf.data.built_in.splits import split_by_number, split_by_rank
 from gvae_tf.data.resize import fit_all
 
 YANG = "chairs_data_64x64x3_crop.mat"

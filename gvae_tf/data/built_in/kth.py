@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass, split_by_number
 from gvae_tf.data.built_in.source import Source, by_name
-from gvae_tf.data.built_in.splits import split_by_number
 from gvae_tf.data.resize import fit_all
 from gvae_tf.data.video import grey_frames
 from gvae_tf.errors import UserError

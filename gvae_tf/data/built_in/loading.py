@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from gvae_tf.data.built_in.builder import DomainBuilder, GroupedBuilder
 from gvae_tf.data.dataset import SPLITS, Dataset, Factors
 from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.stored_images import shareable_empty
 from gvae_tf.data.tfds_records import records
-from gvae_tf.data.zero_copy import shareable_empty
 from gvae_tf.errors import UserError
 from gvae_tf.threads import in_threads
 

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 
 from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.built_in.lpc_sprites.animations import FRAMES
+from gvae_tf.data.built_in.lpc_sprites import FRAMES
 from gvae_tf.data.built_in.matlab import read_arrays, reading
 from gvae_tf.data.built_in.source import Source, by_name
 from gvae_tf.data.dataset import SPLITS

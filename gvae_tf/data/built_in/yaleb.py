@@ -4,10 +4,9 @@ import collections
 import functools
 from pathlib import Path
 
-from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass, split_by_number
 from gvae_tf.data.built_in.pictures import read_pictures
 from gvae_tf.data.built_in.source import Source, by_name
-from gvae_tf.data.built_in.splits import split_by_number
 
 PICTURE = r"yaleb(?P<person>\d\d)_p00a(?P<azimuth>[+-]\d{3})e(?P<elevation>[+-]\d\d)\.pgm"
 

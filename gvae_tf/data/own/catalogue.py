@@ -5,8 +5,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from gvae_tf.data.own.labels import SPLIT_NAMES, Labels, Listing
-from gvae_tf.data.own.names import Spellings, as_text
+from gvae_tf.data.own.names import SPLIT_NAMES, Labels, Listing, Spellings, as_text
 from gvae_tf.data.table import read_table
 from gvae_tf.errors import UserError
 

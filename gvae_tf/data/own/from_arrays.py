@@ -8,8 +8,7 @@ from typing import Any
 
 from gvae_tf.data.own.collection import Collection
 from gvae_tf.data.own.examples import as_example, example_shape, rows_of
-from gvae_tf.data.own.labels import Labels
-from gvae_tf.data.own.names import FROM_PYTHON, Spellings
+from gvae_tf.data.own.names import FROM_PYTHON, Labels, Spellings
 from gvae_tf.data.own.store import Store, prepared_root, write_store
 from gvae_tf.errors import UserError
 

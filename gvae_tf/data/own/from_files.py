@@ -7,10 +7,9 @@ from pathlib import Path
 
 from gvae_tf.data.own.catalogue import list_table
 from gvae_tf.data.own.collection import Collection, check_several
-from gvae_tf.data.own.labels import Labels, Listing
 from gvae_tf.data.own.layout import list_folder, list_named
 from gvae_tf.data.own.media import MediaReader, unreadable_note
-from gvae_tf.data.own.names import MOST_LISTED, as_text, counted
+from gvae_tf.data.own.names import MOST_LISTED, Labels, Listing, as_text, counted
 from gvae_tf.data.own.store import cached_store, write_store
 from gvae_tf.data.resize import height_and_width
 from gvae_tf.errors import UserError

@@ -10,8 +10,7 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.core.download.download_manager import NonMatchingChecksumError
 
 from gvae_tf.data.own.collection import Collection
-from gvae_tf.data.own.labels import Labels
-from gvae_tf.data.own.names import Spellings
+from gvae_tf.data.own.names import Labels, Spellings
 from gvae_tf.data.own.store import Examples, cached_store, write_store
 from gvae_tf.data.pixel_values import as_rgb
 from gvae_tf.data.progress import progress_bar

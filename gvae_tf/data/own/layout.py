@@ -7,10 +7,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from gvae_tf.data.own.labels import Labels, Listing
 from gvae_tf.data.own.media import find_media, is_video
-from gvae_tf.data.own.names import Spellings, as_text, counted, listed
-from gvae_tf.data.own.nesting import depth_of_groups
+from gvae_tf.data.own.names import Labels, Listing, Spellings, as_text, counted, listed
 from gvae_tf.data.own.split_folders import Parts, Place, without_splits
 from gvae_tf.errors import UserError
 
@@ -40,7 +38,7 @@ def list_folder(folder: str, group_depth: int | None) -> Listing:
     if not places:
         raise UserError(f"{folder} holds splits with no folder of pictures in them: {ADVICE}.")
     if keys is not clips:
-        group_depth = group_depth or depth_of_groups(folder, _sizes(places, sizes))
+        group_depth = group_depth or _depth_of_groups(folder, _sizes(places, sizes))
     labels, notes = _pooled(_labels(folder, places, group_depth))
     kind = "clips" if keys is clips else "pictures in a group's folder"
     if any(place.split for place in places.values()):
@@ -63,7 +61,7 @@ def list_named(folder: str, group_depth: int | None) -> Listing:
     if len({place.parts[:1] for place in places.values()}) == 1 and not group_depth:
         places = _one_name_or_many(folder, files, places)
     in_folders = {key: place for key, place in places.items() if place.parts}
-    depth = group_depth or depth_of_groups(folder, _sizes(in_folders, sizes))
+    depth = group_depth or _depth_of_groups(folder, _sizes(in_folders, sizes))
     named = {}
     for path, parts in files.items():
         place = places.get(parts)
@@ -165,3 +163,29 @@ def _listing(
         left_out = f"{counted(len(stray), 'file')} left out, as only {kind} count"
         notes = [*notes, f"{left_out}: {listed(stray, 5)}."]
     return Listing(list(labels), list(labels.values()), notes)
+
+
+def _depth_of_groups(folder: str, sizes: Mapping[Parts, int]) -> int:
+    """1, unless some folder has most of its files in several subfolders, which may be as many
+    subjects. `sizes` counts the files that lie directly in each folder."""
+    below = collections.defaultdict(list)
+    for parts, size in sizes.items():
+        if len(parts) > 1:
+            below[parts[:1]].append(size)
+    if not any(len(inner) > 1 and sum(inner) > sizes.get(top, 0) for top, inner in below.items()):
+        return 1
+    # The least depth that gives each number of groups.
+    depths: dict[int, int] = {}
+    for depth in range(1, max(map(len, sizes)) + 1):
+        depths.setdefault(len({parts[:depth] for parts in sizes}), depth)
+    depths.pop(1, None)
+    *_, deepest = depths.values()
+    if len(depths) == 1:
+        return deepest
+    siblings = collections.Counter(parts[: deepest - 1] for parts in sizes)
+    example = min(p for p in sizes if len(p) >= deepest and siblings[p[: deepest - 1]] > 1)
+    choices = [
+        f"--group_depth={depth} if {'/'.join(example[:depth])} is one group ({count:,} in all)"
+        for count, depth in reversed(depths.items())
+    ]
+    raise UserError(f"{folder} has folders within folders: give {', or '.join(choices)}.")

@@ -1,19 +1,46 @@
-"""Users' names of files and groups."""
+"""Users' names of files, groups and splits."""
 
 import numbers
 import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gvae_tf.errors import UserError
 
+SPLIT_NAMES = {
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "dev": "validation",
+    "test": "test",
+    "testing": "test",
+}
 MOST_LISTED = 20
 EXACT_NAMES = "exact_names.txt"
 FROM_PYTHON = "give numbers in place of the names, as np.unique(names, return_inverse=True) does,"
+
+
+class Labels(NamedTuple):
+    """The empty name stands for what is not known."""
+
+    group: str
+    domain: str = ""
+    view: str = ""
+    split: str = ""
+
+
+class Listing(NamedTuple):
+    """Files with their labels, and notes on what was passed over."""
+
+    paths: list[str]
+    labels: list[Labels]
+    notes: list[str]
 
 
 def as_text(name: str) -> str:

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gvae_tf.data.own import pillow_picture, png_file, tiff_file
-from gvae_tf.data.own.exif import orientation
 from gvae_tf.data.own.names import as_text
-from gvae_tf.data.own.pillow_picture import Frames
+from gvae_tf.data.own.pillow_picture import Frames, orientation
 from gvae_tf.data.own.stored_picture import MOST_PIXELS, StoredPicture, TooLarge
 from gvae_tf.errors import UserError
 

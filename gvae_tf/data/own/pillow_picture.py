@@ -1,20 +1,21 @@
 """Pictures that Pillow decodes."""
 
+import contextlib
 import dataclasses
 import io
 import os
 import re
+import struct
 import warnings
 from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
 import pillow_heif
-from PIL import Image
+from PIL import ExifTags, Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from gvae_tf.data.coded_colours import Coding
-from gvae_tf.data.own.exif import orientation
 from gvae_tf.data.own.stored_picture import StoredPicture, check_size
 from gvae_tf.data.pixel_values import depth
 from gvae_tf.data.stated_length import mp4_bytes
@@ -26,6 +27,8 @@ ANIMATIONS = ("PNG", "WEBP", "GIF", "AVIF")
 AVIF_CODING = re.compile(rb"colrnclx\0(.)\0(.)", re.DOTALL)
 ZEROS, JPEG_END = bytes(32), b"\xff\xd9"
 GREY_FORM = {b"P6": b"P5", b"P3": b"P2"}
+ORIENTATION_TAG, ENTRY_BYTES, SHORT, LONG = 0x0112, 12, 3, 4  # Of EXIF.
+BYTE_ORDERS = {b"II*\0": "<", b"MM\0*": ">"}
 
 Frames = Iterator[tuple[int | None, StoredPicture]]
 
@@ -131,3 +134,26 @@ def _netpbm(image: Image.Image, file: IO[bytes]) -> StoredPicture:
     values = values.reshape(image.height, image.width, 3)
     # Netpbm rounds to the nearest level.
     return StoredPicture(np.round(values / 257).astype(np.uint8) if depth(values) == 16 else values)
+
+
+def orientation(image: Image.Image) -> int:
+    """EXIF's 1 to 8, or else XMP's."""
+    # Broken EXIF raises errors of many kinds.
+    with contextlib.suppress(Exception):
+        return _usual_tag(image.info["exif"])
+    with contextlib.suppress(Exception):
+        return int(image.getexif()[ExifTags.Base.Orientation])
+    return 1
+
+
+def _usual_tag(exif: bytes) -> int:
+    """Pillow gives up at a broken entry, and so loses the turn that comes after it."""
+    exif = exif.removeprefix(b"Exif\0\0")
+    order = BYTE_ORDERS[exif[:4]]
+    (directory,) = struct.unpack_from(order + "I", exif, 4)
+    (entries,) = struct.unpack_from(order + "H", exif, directory)
+    for at in range(directory + 2, directory + 2 + entries * ENTRY_BYTES, ENTRY_BYTES):
+        tag, kind, count, value = struct.unpack_from(order + "HHI4s", exif, at)
+        if tag == ORIENTATION_TAG and kind in (SHORT, LONG) and count == 1:
+            return struct.unpack_from(order + ("H" if kind == SHORT else "I"), value)[0]
+    raise KeyError(ORIENTATION_TAG)

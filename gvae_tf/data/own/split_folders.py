@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from gvae_tf.data.own.labels import SPLIT_NAMES
+from gvae_tf.data.own.names import SPLIT_NAMES
 
 Parts = tuple[str, ...]
 

@@ -15,7 +15,7 @@ import pydantic
 import tensorflow_datasets as tfds
 from numpy.typing import NDArray
 
-from gvae_tf.data.own.labels import Labels
+from gvae_tf.data.own.names import Labels
 from gvae_tf.data.stored_images import StoredImages
 from gvae_tf.errors import UserError
 from gvae_tf.files import write_json

@@ -3,10 +3,10 @@
 import enum
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from gvae_tf.data.built_in.drawn_sprites.looks import Cut
 from gvae_tf.data.built_in.drawn_sprites.poses import Limb, Pose
 
 SIZE = 64
@@ -14,6 +14,14 @@ OVERSAMPLING = 3  # Drawn larger and then reduced, for smooth edges.
 LINE_WIDTH = 1.0
 
 Point = tuple[float, float]  # Pixels right of the middle, and down from the top.
+
+
+class Cut(NamedTuple):
+    """The looks that change the outline."""
+
+    hair: str
+    top: str
+    bottom: str
 
 
 class Ink(enum.IntEnum):

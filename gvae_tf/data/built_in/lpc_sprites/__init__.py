@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 
 from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.built_in.lpc_sprites.animations import FRAMES, POSES, VIEWS
 from gvae_tf.data.built_in.lpc_sprites.characters import (
     LAYERS,
     read_characters,
@@ -22,6 +21,16 @@ REPOSITORY = "jrconway3/Universal-LPC-spritesheet"
 COMMIT = "2668274d5a96c91584172f2d299b90f0a8c0caac"
 CELL = 64
 SHEET_SIZE = (13 * CELL, 21 * CELL)
+
+# The 21 animations, in the order of a sheet's rows.
+_ACTIONS = {"spellcast": 7, "thrust": 8, "walk": 9, "slash": 6, "shoot": 13}
+FRAMES = {
+    f"{action} {direction}": count
+    for action, count in _ACTIONS.items()
+    for direction in ("up", "left", "down", "right")
+} | {"hurt": 6}
+VIEWS = [animation for animation, count in FRAMES.items() for _ in range(count)]
+POSES = [f"{animation} {frame}" for animation, count in FRAMES.items() for frame in range(count)]
 
 
 class LpcSprites(GroupedBuilder):

@@ -2,23 +2,32 @@
 
 import contextlib
 import functools
+import gzip
 import hashlib
+import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import requests
+import tensorflow_datasets as tfds
 from numpy.typing import NDArray
 from PIL import Image
 
 from gvae_tf.data.built_in.builder import DomainBuilder, Members, PlannedClass
-from gvae_tf.data.built_in.rotated_mnist import digits
-from gvae_tf.data.built_in.source import Source
+from gvae_tf.data.built_in.source import Source, by_name
 from gvae_tf.data.grouped_images import GroupedImages
+from gvae_tf.data.tfds_records import prepare
 from gvae_tf.errors import UserError
 
 ANGLES = (0, 15, 30, 45, 60, 75)
 IMAGES_A_CELL = 100  # Of one digit at one angle.
 DRAWS = {"train": ("train", "validation"), "test": ("test",)}  # From each half of MNIST.
+ADVICE = "the four idx files from https://storage.googleapis.com/cvdf-datasets/mnist/"
+HALVES = {"train": "train", "test": "t10k"}
+SIDE = 28
+
+Digits = tuple[NDArray[np.uint8], NDArray[np.uint8]]  # Images [N, 28, 28], and labels.
 
 
 class RotatedMnist(DomainBuilder):
@@ -28,11 +37,11 @@ class RotatedMnist(DomainBuilder):
         left_out_angle: the one angle of the validation and test splits. Training has the others.
     """
 
-    IMAGE_SHAPE = (digits.SIDE, digits.SIDE, 1)
+    IMAGE_SHAPE = (SIDE, SIDE, 1)
     SOURCE = Source(
         files=r"(train|t10k)-(images|labels)[-.]idx[13]-ubyte(\.gz)?",
         archives="mnist",
-        advice=digits.ADVICE,
+        advice=ADVICE,
     )
     OPTIONS = ("left_out_angle",)
     FACTOR, DOMAIN = "digit", "angle"
@@ -53,18 +62,15 @@ class RotatedMnist(DomainBuilder):
     def _plan(self, files: list[Path]) -> list[PlannedClass]:
         planned = []
         for half, splits in DRAWS.items():
-            images, labels = (
-                digits.from_files(files, half)
-                if files
-                else digits.from_tfds(self.data_dir_root, half)
-            )
+            root = self.data_dir_root
+            images, labels = _from_files(files, half) if files else _from_tfds(root, half)
             needed = len(splits) * len(ANGLES) * IMAGES_A_CELL
             for digit in range(10):
                 drawn = _shuffled(images[labels == digit])[:needed]
                 if len(drawn) < needed:
                     raise UserError(
                         f"These files have {len(drawn)} {half} images of the digit {digit}, and "
-                        f"{needed} are needed: get {digits.ADVICE}."
+                        f"{needed} are needed: get {ADVICE}."
                     )
                 planned += [
                     PlannedClass(str(digit), split, functools.partial(_rotated, sources))
@@ -86,3 +92,45 @@ def _rotated(sources: NDArray[np.uint8]) -> Members:
         for source, angle in zip(sources, angles, strict=True)
     ]
     return Members(np.array(images)[..., None], domains=[str(angle) for angle in angles])
+
+
+def _from_files(files: list[Path], half: str) -> Digits:
+    images, labels = (
+        _read_idx(files, f"{HALVES[half]}-{kind}", shape)
+        for kind, shape in (("images", (SIDE, SIDE)), ("labels", ()))
+    )
+    if len(images) != len(labels):
+        raise UserError(f"MNIST's {HALVES[half]} images and labels differ in number: get {ADVICE}.")
+    return images, labels
+
+
+def _from_tfds(data_dir: str, half: str) -> Digits:
+    builder = tfds.builder_cls("mnist")(data_dir=data_dir)
+    try:
+        prepare(builder)
+    except (requests.RequestException, tfds.download.DownloadError) as error:
+        raise UserError(
+            f"Could not download MNIST ({type(error).__name__}): get {ADVICE} and give their "
+            "folder as --data_dir."
+        ) from error
+    images, labels = tfds.as_numpy(builder.as_dataset(half, batch_size=-1, as_supervised=True))
+    return images[..., 0], labels
+
+
+def _read_idx(files: list[Path], stem: str, item_shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    rank = 1 + len(item_shape)
+    # Some unpacking programs turn the second hyphen into a dot.
+    found = by_name(files, rf"{stem}[-.]idx{rank}-ubyte(\.gz)?")
+    if not found:
+        raise UserError(f"{stem}-idx{rank}-ubyte.gz is not under --data_dir: get {ADVICE}.")
+    path = found[0][1]
+    try:
+        data = path.read_bytes()
+        # Browsers unpack a download and keep its name, so the content decides.
+        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        magic, count, *shape = np.frombuffer(data, ">i4", 1 + rank).tolist()
+        if (magic, *shape) != (2048 + rank, *item_shape):
+            raise ValueError("another header")
+        return np.frombuffer(data, np.uint8, offset=4 * (1 + rank)).reshape(count, *shape)
+    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError) as error:
+        raise UserError(f"{path} is damaged or incomplete: fetch it again.") from error

@@ -9,7 +9,6 @@ from gvae_tf.data.built_in.chairs import Chairs
 from gvae_tf.data.built_in.drawn_sprites import DrawnSprites
 from gvae_tf.data.built_in.eth80 import Eth80
 from gvae_tf.data.built_in.kth import Kth
-from gvae_tf.data.built_in.loading import BuiltIn
 from gvae_tf.data.built_in.lpc_sprites import LpcSprites
 from gvae_tf.data.built_in.multipie import MultiPie
 from gvae_tf.data.built_in.norb import Norb
@@ -74,7 +73,7 @@ def open_dataset(
         )
     if dataset in OWN_DATA:
         return OWN_DATA[dataset](data_dir, **options)
-    return BuiltIn(prepared(dataset, data_dir, **options))
+    return prepared(dataset, data_dir, **options).open()
 
 
 def load(

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.grouped_images import Images
 from gvae_tf.data.padding import picture_lines
+from gvae_tf.data.stored_images import Images
 from gvae_tf.threads import in_threads
 
 # Runs store these, so a change to them needs a migration.

@@ -4,14 +4,16 @@ import bisect
 import dataclasses
 import functools
 import hashlib
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.stored_images import StoredImages
+from gvae_tf.data.stored_images import Images, StoredImages
 
-Images: TypeAlias = NDArray[Any] | StoredImages
+# The factors that are attributes too.
+ATTRIBUTES = {"view": "views", "pose": "poses", "domain": "domains"}
 # What `excerpt` leaves a class at least, if it has them: enough for five shots and a probe.
 FEWEST_EXCERPTED = 6
 
@@ -24,9 +26,10 @@ class GroupedImages:
         images: uint8 `[N, H, W, C]`, or float32 vectors `[N, D]`; in memory or on disk.
         class_ids: `[N]`, rising from 0.
         views: `[N]` names of the viewpoint or light, for analyses only.
-        poses: `[N]` names, equal where two images differ in nothing but their class.
+        poses: `[N]` names, equal where two images differ in nothing but their class; or empty.
         domains: `[N]` names of what the content should not depend on, such as an angle.
         class_names: one for each class.
+        other_factors: `[N]` values by the factor's name, such as a shape or a colour.
     """
 
     images: Images
@@ -35,6 +38,19 @@ class GroupedImages:
     poses: NDArray[np.str_] | None = None
     domains: NDArray[np.str_] | None = None
     class_names: NDArray[np.str_] | None = None
+    other_factors: Mapping[str, NDArray[np.str_]] = dataclasses.field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        images: Images,
+        class_ids: NDArray[np.int64],
+        factors: Mapping[str, NDArray[np.str_]],
+        class_names: NDArray[np.str_] | None = None,
+    ) -> "GroupedImages":
+        others = {name: values for name, values in factors.items() if name not in ATTRIBUTES}
+        views, poses, domains = map(factors.get, ATTRIBUTES)
+        return cls(images, class_ids, views, poses, domains, class_names, others)
 
     def __post_init__(self) -> None:
         kind = self.images.dtype.name, self.images.ndim
@@ -43,8 +59,8 @@ class GroupedImages:
                 "Expected uint8 images [N, H, W, C] or float32 vectors [N, D]. "
                 f"Received: {self.images.dtype} of shape {self.images.shape}"
             )
-        for labels in (self.class_ids, self.views, self.poses, self.domains):
-            if labels is not None and labels.shape != self.images.shape[:1]:
+        for labels in (self.class_ids, *self.factors.values()):
+            if labels.shape != self.images.shape[:1]:
                 raise ValueError(f"Expected {len(self.images)} labels. Received: {labels.shape}")
         if self.class_ids[0] != 0 or not np.isin(np.diff(self.class_ids), (0, 1)).all():
             raise ValueError("Expected class_ids in rising order from 0, with none left out.")
@@ -52,6 +68,12 @@ class GroupedImages:
             raise ValueError(
                 f"Expected {len(self.class_sizes)} class_names. Received: {len(self.class_names)}"
             )
+
+    @property
+    def factors(self) -> dict[str, NDArray[np.str_]]:
+        """Each image's values by name: any `view`, `pose` and `domain`, and the other factors."""
+        known = {name: getattr(self, attribute) for name, attribute in ATTRIBUTES.items()}
+        return {name: v for name, v in known.items() if v is not None} | dict(self.other_factors)
 
     @property
     def image_shape(self) -> tuple[int, ...]:
@@ -87,14 +109,11 @@ class GroupedImages:
     def subset(self, chosen: NDArray[np.bool_]) -> "GroupedImages":
         """The chosen images, with the classes that are left numbered anew."""
         kept, class_ids = np.unique(self.class_ids[chosen], return_inverse=True)
-        views, poses, domains = (
-            None if labels is None else labels[chosen]
-            for labels in (self.views, self.poses, self.domains)
-        )
+        factors = {name: values[chosen] for name, values in self.factors.items()}
         names = None if self.class_names is None else self.class_names[kept]
         images = self.images
         images = images.subset(chosen) if isinstance(images, StoredImages) else images[chosen]
-        return GroupedImages(images, class_ids, views, poses, domains, names)
+        return self.of(images, class_ids, factors, names)
 
     def some_classes(self, count: int) -> "GroupedImages":
         """At most `count` random classes, the same ones at every call."""

@@ -1,13 +1,11 @@
 """Forms groups on the fly. A batch is a pure function of seed, step and worker."""
 
-from collections.abc import Callable
-
 import tensorflow as tf
 
-from gvae_tf.data.grouped_images import GroupedImages, Images
+from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.lookalikes import Lookalikes
 from gvae_tf.data.members import AcrossDomains, WithinClass
-from gvae_tf.data.stored_images import StoredImages, as_variable
+from gvae_tf.data.stored_images import gatherer
 from gvae_tf.data.tfds_records import untuned
 
 GROUPINGS: dict[str, type[WithinClass | AcrossDomains]] = {
@@ -46,7 +44,7 @@ def group_batches(
             f"Received: batch_size={batch_size}, worker={worker}, workers={workers}"
         )
     members = GROUPINGS[grouping](data, group_size, window)
-    classes, fetch = Lookalikes(data, lookalikes), _fetcher(data.images)
+    classes, fetch = Lookalikes(data, lookalikes), gatherer(data.images)
 
     def batch(step: tf.Tensor) -> dict[str, tf.Tensor]:
         key = tf.random.fold_in(tf.constant([seed, 0], tf.int64), step)
@@ -64,13 +62,3 @@ def group_batches(
         }
 
     return tf.data.Dataset.counter(first_step).map(batch).prefetch(2).with_options(untuned())
-
-
-def _fetcher(images: Images) -> Callable[[tf.Tensor], tf.Tensor]:
-    if isinstance(images, StoredImages):
-        return lambda indices: tf.ensure_shape(
-            tf.numpy_function(images.__getitem__, [indices], images.dtype, stateful=False),
-            indices.shape + images.shape[1:],
-        )
-    pixels = as_variable(images)
-    return lambda indices: tf.gather(pixels.read_value(), indices)

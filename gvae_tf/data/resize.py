@@ -1,6 +1,7 @@
 """The one rule by which pictures come to a model's size."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from gvae_tf.errors import UserError
 
 PADDING_GREY = 128
 DEFAULT_SIDE, SMALLEST_SIDE, LARGEST_SIDE = 64, 8, 256
+
+Pictures = Sequence[NDArray[np.uint8]] | NDArray[np.uint8]
 
 
 def height_and_width(image_size: str | int) -> tuple[int, int]:
@@ -37,15 +40,13 @@ def fit(images: tf.Tensor, height: int, width: int) -> tf.Tensor:
     return tf.saturate_cast(tf.round(padded), tf.uint8)
 
 
-def fit_all(
-    images: list[NDArray[np.uint8]] | NDArray[np.uint8], image_shape: tuple[int, ...]
-) -> NDArray[np.uint8]:
+def fit_all(images: Pictures, image_shape: tuple[int, ...]) -> NDArray[np.uint8]:
     """`fit` for `[H, W]` or `[H, W, C]` arrays, which may differ in size."""
     fitted = np.empty((len(images), *image_shape), np.uint8)
     for shape in {image.shape for image in images}:
         chosen = [index for index, image in enumerate(images) if image.shape == shape]
-        alike = np.stack([np.atleast_3d(images[index]) for index in chosen])
-        fitted[chosen] = fit(alike, *image_shape[:2])
+        alike = np.stack([np.atleast_3d(images[index]) for index in chosen], dtype=np.uint8)
+        fitted[chosen] = alike if shape[:2] == image_shape[:2] else fit(alike, *image_shape[:2])
     return fitted
 
 

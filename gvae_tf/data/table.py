@@ -46,5 +46,4 @@ def _named(row: list[str], header: list[str], names: Sequence[str], where: str) 
         raise UserError(f"{where} has more cells than the header: quote those that hold a comma.")
     if any("\n" in cell for name, cell in zip(header, row, strict=False) if name in names):
         raise UserError(f"{where} ends a cell of several lines: check the quotes above it.")
-    cells = dict(zip(header, row, strict=False))
-    return {name: cells.get(name, "") for name in names}
+    return dict.fromkeys([*header, *names], "") | dict(zip(header, row, strict=False))

@@ -4,10 +4,13 @@ import contextlib
 import io
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 import tensorflow_datasets as tfds
+
+from gvae_tf.data.store import stamp
 
 
 def prepare(
@@ -26,11 +29,15 @@ def prepare(
         tfds.enable_progress_bar()
 
 
-def records(builder: tfds.core.DatasetBuilder, split: str, *features: str) -> Iterator[Any]:
-    """As arrays, in their stored order. Without `features`, whole."""
+def records(builder: tfds.core.DatasetBuilder, split: str) -> Iterator[Any]:
+    """As arrays, in their stored order."""
     reading = tfds.ReadConfig(try_autocache=False, interleave_cycle_length=1, options=untuned())
-    decoders = tfds.decode.PartialDecoding(set(features)) if features else None
-    return builder.as_dataset(split, decoders=decoders, read_config=reading).as_numpy_iterator()
+    return builder.as_dataset(split, read_config=reading).as_numpy_iterator()
+
+
+def stamps(builder: tfds.core.DatasetBuilder) -> list[int]:
+    """They change whenever the data is prepared anew."""
+    return sorted(map(stamp, Path(builder.data_dir).glob("*")))
 
 
 def untuned() -> tf.data.Options:

@@ -1,5 +1,7 @@
 """How near a swap comes to the true picture, where poses are aligned between classes."""
 
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from gvae_tf.evaluation.coder import Coder
 from gvae_tf.models import Codes
 
 SWAPS = 2000
+VALUES_AT_ONCE = 2**25
 
 
 class Swaps(NamedTuple):
@@ -45,8 +48,8 @@ def swap_baselines(data: GroupedImages, training: GroupedImages | None) -> dict[
     assert data.poses is not None
     poses, pose_ids = np.unique(data.poses[swaps.truths], return_inverse=True)
     if training and training.poses is not None and np.isin(poses, training.poses).all():
-        means = [training.images[training.poses == pose].mean(0, np.float32) for pose in poses]
-        errors["mean_of_pose"] = _error(np.array(means)[pose_ids], truths)
+        means = np.array([_mean_picture(training, pose) for pose in poses])
+        errors["mean_of_pose"] = _mean_square(lambda part: means[pose_ids[part]], truths)
     return errors
 
 
@@ -55,7 +58,7 @@ def draw_swaps(data: GroupedImages) -> Swaps | None:
         return None
     classes, (_, poses) = data.class_ids, np.unique(data.poses, return_inverse=True)
     classes_in_pose = np.bincount(np.unique(np.stack([poses, classes]), axis=1)[0])
-    shared = np.flatnonzero(classes_in_pose[poses] > 1)
+    shared = np.flatnonzero((classes_in_pose[poses] > 1) & (data.poses != ""))
     if not len(shared):
         return None
     random = np.random.RandomState(0)
@@ -65,7 +68,28 @@ def draw_swaps(data: GroupedImages) -> Swaps | None:
     return Swaps(truths, np.array(contents), np.array(list(map(random.choice, others))))
 
 
+def _mean_picture(data: GroupedImages, pose: str) -> NDArray[np.float32]:
+    rows = np.flatnonzero(data.poses == pose)
+    parts = _parts(len(rows), data.image_shape)
+    total = sum(data.images[rows[part]].sum(axis=0, dtype=np.int64) for part in parts)
+    return np.asarray(total / len(rows), np.float32)
+
+
 def _error(drawn: NDArray[Any], truths: NDArray[np.uint8]) -> float:
-    rows, columns = picture_lines(truths)
-    squares = np.square(drawn.astype(np.float32) - truths)
-    return float(squares[rows[:, :, None] & columns[:, None]].mean(dtype=np.float64)) / 255**2
+    return _mean_square(drawn.__getitem__, truths)
+
+
+def _mean_square(drawn: Callable[[slice], NDArray[Any]], truths: NDArray[np.uint8]) -> float:
+    total, count = 0.0, 0
+    for part in _parts(len(truths), truths.shape[1:]):
+        rows, columns = picture_lines(truths[part])
+        squares = np.square(drawn(part).astype(np.float32) - truths[part])
+        shown = squares[rows[:, :, None] & columns[:, None]]
+        total, count = total + float(shown.sum(dtype=np.float64)), count + shown.size
+    return total / count / 255**2
+
+
+def _parts(count: int, image_shape: tuple[int, ...]) -> list[slice]:
+    """Of `count` images, so that memory grows with neither their number nor their size."""
+    step = max(1, VALUES_AT_ONCE // math.prod(image_shape))
+    return [slice(start, start + step) for start in range(0, count, step)]

@@ -8,7 +8,6 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.image_classification import mnist
 
 from gvae_tf import data
-from gvae_tf.data.built_in.loading import read
 from gvae_tf.data.built_in.rotated_mnist import RotatedMnist
 from gvae_tf.data.built_in.utkface import has_duplicate
 from gvae_tf.data.dataset import SPLITS
@@ -71,7 +70,7 @@ def test_tfds_mnist_gives_the_draw_of_the_idx_files(tmp_path, monkeypatch):
     builder = RotatedMnist(data_dir=tmp_path / "tfds")
     data.prepare(builder)
     expected = data.load("rotated_mnist", "test", tmp_path / "files")
-    assert read(builder, ["test"]).fingerprint == expected.fingerprint
+    assert builder.open().read(["test"]).fingerprint == expected.fingerprint
 
 
 @pytest.mark.parametrize(
@@ -96,7 +95,7 @@ def test_any_share_of_white_faces_at_one_training_size(tmp_path):
     tests = set()
     for percent, white in ((100, 8), (75, 6), (0, 0)):
         builder = data.prepared("utkface", tmp_path, white_percent=percent, faces_per_sex=8)
-        training, test = (read(builder, [split]) for split in ("train", "test"))
+        training, test = (builder.open().read([split]) for split in ("train", "test"))
         expected = {"White": white, "Black": 8 - white}
         assert cells(training) == {
             sex + race: count
@@ -135,7 +134,7 @@ def test_a_face_with_a_copy_is_never_scored_on(tmp_path):
         save(changes[number % 3](original), tmp_path / name, "JPEG")
     builder = data.prepared("utkface", tmp_path)
     assert "12 faces look like copies" in builder.notes[-1]
-    scored = np.concatenate([read(builder, [split]).images for split in SPLITS[1:]])
+    scored = np.concatenate([builder.open().read([split]).images for split in SPLITS[1:]])
     small = np.array([image[1::3, 1::3][1:65, 1:65] for image in originals], float)
     distances = np.abs(scored[:, None] - small).mean(axis=(2, 3, 4))
     assert distances.min() > 25

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gvae_tf import data
-from gvae_tf.data.built_in.lpc_sprites.characters import LAYERS, standard_characters
+from gvae_tf.data.built_in.lpc_sprites import LAYERS, standard_characters
 from gvae_tf.errors import UserError
 from tests.data.pictures import assert_is_flag, flag, save
 
@@ -45,7 +45,7 @@ def test_layers_are_drawn_in_order_over_black_and_cut_into_frames(folder, table)
         (TABLE.replace("b.png", "c.png"), "The layer hair/c.png is not under"),
         (TABLE.replace("train", "trian"), "line 2: the split is 'trian'"),
         (TABLE.replace("legs", "feet"), "no header row"),
-        (TABLE.replace("train", "test"), "hold no train class"),
+        (TABLE.replace("train", "test"), "has no train class, only test: give --data_dir"),
     ],
 )
 def test_a_faulty_table_is_named(folder, table, message):

@@ -9,7 +9,6 @@ import pytest
 import scipy.io
 
 from gvae_tf import data
-from gvae_tf.data.built_in.loading import BuiltIn, read
 from gvae_tf.errors import UserError
 from gvae_tf.workflows.material import training_data
 from tests.data.pictures import assert_is_flag, flag, grey_flag, save
@@ -17,7 +16,7 @@ from tests.launch.commands import settings
 
 
 def trained_classes(builder, *flags):
-    training = training_data(BuiltIn(builder), settings(f"--dataset={builder.name}", *flags))
+    training = training_data(builder.open(), settings(f"--dataset={builder.name}", *flags))
     return len(training.class_sizes)
 
 
@@ -49,7 +48,7 @@ def test_reed_sprites(tmp_path):
     assert class_counts(builder) == {"train": 1, "validation": 1, "test": 1}
     assert builder.notes == ["1 of the 4 characters in sprites_splits.mat are missing."]
     assert trained_classes(builder) == class_counts(builder)["train"]
-    test = read(builder, ["test"])
+    test = builder.open().read(["test"])
     assert test.images.shape == (22, 64, 64, 3)
     assert_is_flag(test.images[5])
     assert test.poses[:3].tolist() == ["spellcast up 0", "spellcast left 0", "spellcast left 1"]
@@ -79,7 +78,7 @@ def test_yangs_chairs(tmp_path, hdf5):
     assert trained_classes(builder) == train + validation
     assert trained_classes(builder, "--eval_split=validation") == train
     assert trained_classes(builder, "--keep=best") == train
-    test = read(builder, ["test"])
+    test = builder.open().read(["test"])
     assert_is_flag(test.images[1])
     assert (test.views.tolist(), test.poses.tolist()) == (["11", "348"], ["20 11", "30 348"])
 
@@ -95,7 +94,7 @@ def test_aubrys_chairs_are_cropped_inverted_and_declared(tmp_path):
     builder = data.prepared("chairs", tmp_path)
     assert class_counts(builder) == {"train": 7, "validation": 1, "test": 2}
     assert "Aubry's renders, not the paper's" in builder.notes[0]
-    test = read(builder, ["test"])
+    test = builder.open().read(["test"])
     assert_is_flag(test.images[0])
     assert_is_flag(test.images[1, ..., :1])
     assert test.views.tolist() == ["11", "0"] * 2
@@ -121,7 +120,7 @@ def test_norb(tmp_path):
             write_norb(tmp_path / f"smallnorb-{half}-{kind}{ending}", values)
     builder = data.prepared("norb", tmp_path)
     assert class_counts(builder) == {"train": 2, "validation": 1, "test": 3}
-    test = read(builder, ["test"])
+    test = builder.open().read(["test"])
     assert test.class_sizes.tolist() == [2, 1, 1]
     assert test.views.tolist() == ["340", "20", "0", "0"]
     assert_is_flag(test.images[0])
@@ -164,7 +163,7 @@ def test_multipie(tmp_path):
     builder = data.prepared("multipie", tmp_path)
     assert class_counts(builder) == {"train": 4, "test": 2}
     assert builder.notes[0] == "2 of the 9 pictures' landmarks are missing."
-    test = read(builder, ["test"])
+    test = builder.open().read(["test"])
     assert test.views.tolist() == ["", "-90", "15"]
     assert test.poses.tolist() == ["081 neutral", "110 smile", "050 neutral"]
     for image in test.images:
@@ -209,7 +208,7 @@ def test_kth(tmp_path):
         "person02_running_d1_uncomp.avi: 2 of the frames 1-2 do not decode.",
         "person21_walking_d4_uncomp.avi: 2 of the frames 9-12 do not decode.",
     ]
-    test = read(builder, ["test"])
+    test = builder.open().read(["test"])
     assert test.class_sizes.tolist() == [2, 3]
     assert np.round(test.images[:, 20, 16, 0] / 20).tolist() == [9, 10, 1, 2, 3]
     np.testing.assert_allclose(test.images[0, [20, 44], [48, 16], 0], [240, 100], atol=6)
@@ -224,7 +223,7 @@ def test_yaleb_passes_over_stray_files(tmp_path):
         stem.with_name("WS_FTP.LOG").touch()
     builder = data.prepared("yaleb", tmp_path)
     assert class_counts(builder) == {"train": 1, "validation": 1, "test": 1}
-    test = read(builder, ["test"])
+    test = builder.open().read(["test"])
     assert test.views.tolist() == ["0", "-35"]
     assert_is_flag(test.images[0])
     assert (test.images[:, :, :4] == 128).all()
@@ -236,6 +235,6 @@ def test_eth80_passes_over_masks(tmp_path):
         save(grey_flag(128, 128), tmp_path / f"top/{name}/maps/{name}-066-027-map.png")
     builder = data.prepared("eth80", tmp_path)
     assert class_counts(builder) == {"train": 1, "validation": 1, "test": 2}
-    test = read(builder, ["test"])
+    test = builder.open().read(["test"])
     assert test.views.tolist() == ["066-027"] * 2
     assert_is_flag(test.images[0])

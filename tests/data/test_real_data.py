@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from gvae_tf import data
-from gvae_tf.data.built_in.loading import read
-from gvae_tf.data.built_in.lpc_sprites.characters import read_characters, standard_characters
+from gvae_tf.data.built_in.lpc_sprites import read_characters, standard_characters
 from gvae_tf.data.dataset import SPLITS
 from gvae_tf.evaluation.baselines import histogram_code, pixel_code
 from gvae_tf.evaluation.domains import DomainStudy
@@ -43,7 +42,7 @@ def test_rotated_mnist(real_data):
 
 def test_utkface(real_data):
     builder = data.prepared("utkface", real_data / "utkface")
-    training, validation, test = (read(builder, [split]) for split in SPLITS)
+    training, validation, test = (builder.open().read([split]) for split in SPLITS)
     assert [len(split.images) for split in (training, validation, test)] == [6000, 800, 1600]
     assert builder.notes[0].startswith("3 files are skipped")
     trained = {image.tobytes() for image in training.images}

@@ -8,7 +8,7 @@ from PIL import Image
 from gvae_tf import data
 from gvae_tf.data.own.holdout import hold_out
 from gvae_tf.data.own.layout import list_folder
-from gvae_tf.data.own.store import prepared_root
+from gvae_tf.data.store import prepared_root
 from gvae_tf.errors import UserError
 from tests.own.files import fading, groups, picture, save, video
 
@@ -19,6 +19,10 @@ def opened(location, **options):
 
 def everything(dataset):
     return dataset.read(dataset.splits)
+
+
+def fingerprint(dataset):
+    return dataset.fingerprint(dataset.read(["train"]))
 
 
 def test_pixels_and_groups_come_back_as_they_were_saved(tmp_path):
@@ -38,7 +42,7 @@ def test_clutter_changes_nothing_and_unreadable_pictures_are_named(tmp_path):
     os.mkfifo(folder / "group0" / "pipe")
     (folder / "empty").mkdir()
     used = opened(folder)
-    assert used.fingerprint(None) == clean.fingerprint(None)
+    assert fingerprint(used) == fingerprint(clean)
     assert used.notes == [
         "2 files could not be read: group1/broken.JPG, group1/phone.heic.",
         "1 file left out, as only pictures in a group's folder count: cover.png.",
@@ -117,16 +121,16 @@ def test_prepared_data_follows_the_folder_and_leaves_no_old_copy(tmp_path, capsy
         np.array(everything(before).images),
     )
     capsys.readouterr()
-    assert opened(folder).fingerprint(None) == before.fingerprint(None)
+    assert fingerprint(opened(folder)) == fingerprint(before)
     assert "Preparing" not in capsys.readouterr().err
 
     times = path.stat().st_atime_ns, path.stat().st_mtime_ns
     os.utime(save(path, picture(2)), ns=times)
-    assert opened(folder).fingerprint(None) != before.fingerprint(None)
+    assert fingerprint(opened(folder)) != fingerprint(before)
     assert len(list(prepared_root().glob("*/*/rows"))) == copies
     np.testing.assert_array_equal(everything(before).images, pixels)
     moved = shutil.copytree(folder, tmp_path / "moved")
-    assert opened(moved).fingerprint(None) == opened(folder).fingerprint(None)
+    assert fingerprint(opened(moved)) == fingerprint(opened(folder))
 
 
 def test_a_group_keeps_its_split_as_the_data_grows():
@@ -170,7 +174,7 @@ def table(tmp_path):
     ],
 )
 def test_a_table_as_spreadsheets_save_it(table, text):
-    assert table(text).fingerprint(None) == table(CSV).fingerprint(None)
+    assert fingerprint(table(text)) == fingerprint(table(CSV))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from gvae_tf.errors import UserError
 
 def on_disk(data, path):
     data.images.tofile(path)
-    return dataclasses.replace(data, images=StoredImages(path, data.images.shape, "uint8", False))
+    return dataclasses.replace(data, images=StoredImages(path, data.images.shape, "uint8"))
 
 
 def test_batches_from_disk_are_those_from_memory(numbered, tmp_path):

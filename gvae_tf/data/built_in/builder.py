@@ -2,39 +2,39 @@
 
 import abc
 import contextlib
-import dataclasses
+import functools
 import inspect
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
+import tensorflow as tf
 import tensorflow_datasets as tfds
-from numpy.typing import NDArray
 
-from gvae_tf.data.built_in.source import Source, SourceFiles, download
-from gvae_tf.data.dataset import SPLITS
-from gvae_tf.data.grouped_images import GroupedImages
-from gvae_tf.data.progress import progress_bar
+from gvae_tf.data.built_in.source import Source, SourceFiles
+from gvae_tf.data.dataset import Benchmark, Dataset, Factors
+from gvae_tf.data.grouped_images import ATTRIBUTES, GroupedImages
+from gvae_tf.data.resize import Pictures, fit_all
+from gvae_tf.data.store import SPLITS, Examples, cached_store, progress_bar, write_store
+from gvae_tf.data.tfds_records import records, stamps
 from gvae_tf.errors import UserError
 
 
-class Members(NamedTuple):
-    """The images of one class, with the labels of `GroupedImages` where the data has them."""
+class Members:
+    """The images of one class, of any sizes, and their values of each of the builder's `LABELS`."""
 
-    images: NDArray[np.uint8]
-    views: Sequence[str] = ()
-    poses: Sequence[str] = ()
-    domains: Sequence[str] = ()
+    def __init__(self, images: Pictures, **labels: Iterable[object]) -> None:
+        self.images, self.labels = images, labels
 
 
-@dataclasses.dataclass(frozen=True)
 class PlannedClass:
-    name: str
-    split: str
-    read: Callable[[], Members]
+    """A class whose members `read(*args)` gives."""
+
+    def __init__(self, name: str, split: str, read: Callable[..., Members], *args: Any) -> None:
+        self.name, self.split, self.read = name, split, functools.partial(read, *args)
 
 
 class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
@@ -50,7 +50,10 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
     SOURCE: ClassVar[Source | None] = None
     # True where the published split has no validation classes, and ours come out of its training.
     VALIDATION_IS_TRAINING: ClassVar[bool] = True
+    # Any of views, poses and domains, as in `GroupedImages`, and other factors by any names.
     LABELS: ClassVar[tuple[str, ...]] = ("views", "poses")
+    # What a class and a domain are, in data whose splits share their classes.
+    FACTORS: ClassVar[Factors | None] = None
     # The constructor's arguments that are flags too. Each is kept in an attribute of its name.
     OPTIONS: ClassVar[tuple[str, ...]] = ()
 
@@ -59,21 +62,38 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
         if source is not None:
             if self.SOURCE is None:
                 raise UserError(f"{self.name} reads no files: leave out --data_dir.")
-            self._source_files = self.SOURCE.find(Path(source))
+            self._source_files = SourceFiles(self.SOURCE, Path(source))
             kwargs["config"] = tfds.core.BuilderConfig(name=self._source_files.fingerprint)
         super().__init__(**kwargs)
 
     @abc.abstractmethod
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+    def _plan(self, files: list[Path]) -> Iterable[PlannedClass]:
         """Every class that `files` hold."""
 
     def select(self, split: str, prepared: GroupedImages) -> GroupedImages:
         """What the options leave of a split. They choose among data that is prepared once."""
         return prepared
 
-    @property
-    def options(self) -> dict[str, int]:
-        return {name: getattr(self, name) for name in self.OPTIONS}
+    def open(self) -> Dataset:
+        """Of the prepared records, which go to the store on first use."""
+        # The store of these original files takes the place of that of their earlier state.
+        source = self.name, self._source_files and self._source_files.location.absolute()
+        store = cached_store(source, stamps(self), lambda to, _: write_store(to, self._examples()))
+        options = {name: getattr(self, name) for name in self.OPTIONS}
+        benchmark = Benchmark(options, self.VALIDATION_IS_TRAINING, self.FACTORS, self.select)
+        return Dataset(self.name, store, self.IMAGE_SHAPE[2], self.notes, benchmark)
+
+    def _examples(self) -> Examples:
+        factors = {attribute: name for name, attribute in ATTRIBUTES.items()}
+        try:
+            for split in sorted(self.info.splits):
+                for record in records(self, split):
+                    shared = {"group": record["name"].decode(), "split": split}
+                    own = {factors.get(n, n): record[n] for n in self.LABELS if len(record[n])}
+                    for at, image in enumerate(record["images"]):
+                        yield image, {name: v[at].decode() for name, v in own.items()} | shared
+        except tf.errors.OpError as error:
+            raise UserError(f"{self.data_dir} is damaged: delete it and run again.") from error
 
     @property
     def notes(self) -> list[str]:
@@ -92,23 +112,17 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
         images = tfds.features.Tensor(
             shape=(None, *self.IMAGE_SHAPE), dtype=np.uint8, encoding=tfds.features.Encoding.ZLIB
         )
+        features = {"name": tfds.features.Text(), "size": np.int64, "images": images}
         return tfds.core.DatasetInfo(
             builder=self,
             description=inspect.getdoc(type(self)),
-            features=tfds.features.FeaturesDict(
-                {
-                    "name": tfds.features.Text(),
-                    "size": np.int64,
-                    "images": images,
-                    **dict.fromkeys(self.LABELS, labels),
-                }
-            ),
+            features=tfds.features.FeaturesDict(features | dict.fromkeys(self.LABELS, labels)),
             metadata=tfds.core.MetadataDict(),
         )
 
     def _download_and_prepare(self, dl_manager: Any, download_config: Any) -> None:
         with self._files() as files:
-            self._planned = self._plan(files)
+            self._planned = list(self._plan(files))
             print(f"Preparing {self.name}, once.", file=sys.stderr, flush=True)
             with progress_bar(total=len(self._planned), unit=" classes") as self._bar:
                 super()._download_and_prepare(dl_manager, download_config)
@@ -117,7 +131,7 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
         if self.SOURCE is None:
             return contextlib.nullcontext([])
         downloads = Path(self.data_dir_root, "downloads", self.name)
-        files = self._source_files or self.SOURCE.find(download(self.SOURCE, downloads))
+        files = self._source_files or SourceFiles(self.SOURCE, self.SOURCE.download(downloads))
         return files.unpacked(downloads)
 
     def _split_generators(self, dl_manager: Any) -> dict[str, Iterator[tuple[str, Any]]]:
@@ -133,22 +147,9 @@ class GroupedBuilder(tfds.core.GeneratorBasedBuilder):
             members = planned.read()
             self._bar.update()
             if size := len(members.images):
-                yield planned.name, {
-                    "name": planned.name,
-                    "size": size,
-                    "images": members.images,
-                    **{name: list(getattr(members, name)) for name in self.LABELS},
-                }  # fmt: skip
-
-
-class DomainBuilder(GroupedBuilder):
-    """Data of a few classes that all splits share, and in which each image has a domain."""
-
-    VALIDATION_IS_TRAINING = False
-    LABELS = ("domains",)
-    # What a class and a domain are, for the report.
-    FACTOR: ClassVar[str]
-    DOMAIN: ClassVar[str]
+                labels = {n: list(map(str, members.labels.get(n, ()))) for n in self.LABELS}
+                images = fit_all(members.images, self.IMAGE_SHAPE)
+                yield planned.name, {"name": planned.name, "size": size, "images": images, **labels}
 
 
 def split_by_number(number: int, last_train: int, last_validation: int) -> str:

@@ -2,15 +2,13 @@
 renders, from which it was made."""
 
 import collections
-import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ImageOps
+from PIL import Image
 
 from gvae_tf.data.built_in.builder import (
     GroupedBuilder,
@@ -19,10 +17,9 @@ from gvae_tf.data.built_in.builder import (
     split_by_number,
     split_by_rank,
 )
-from gvae_tf.data.built_in.matlab import read_arrays, reading
-from gvae_tf.data.built_in.pictures import open_picture
-from gvae_tf.data.built_in.source import Source, by_name
-from gvae_tf.data.resize import fit_all
+from gvae_tf.data.built_in.source import Source, by_name, read_matlab, reading
+from gvae_tf.data.own.picture_file import picture_in_mode
+from gvae_tf.data.resize import Pictures
 
 YANG = "chairs_data_64x64x3_crop.mat"
 RENDERS = "https://www.di.ens.fr/willow/research/seeing3Dchairs/data/rendered_chairs.tar"
@@ -42,30 +39,25 @@ class Chairs(GroupedBuilder):
         downloads={YANG: f"https://dl.dropboxusercontent.com/u/2885859/{YANG}"},
     )
 
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+    def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
         selection = by_name(files, re.escape(YANG))
         return self._plan_selection(selection[0][1]) if selection else self._plan_renders(files)
 
-    def _plan_selection(self, path: Path) -> list[PlannedClass]:
+    def _plan_selection(self, path: Path) -> Iterator[PlannedClass]:
         # Against what the letters suggest, theta is the elevation and phi the azimuth.
-        images, *labels = read_arrays(path, "images", "ids", "theta", "phi")
+        images, *labels = read_matlab(path, "images", "ids", "theta", "phi")
         with reading(path):
             ids, elevations, azimuths = np.stack([label.ravel() for label in labels]).astype(int)
             images = np.moveaxis(images.reshape(*self.IMAGE_SHAPE, len(ids)), -1, 0)
         self._note_missing(len(ids), 809 * VIEWS, "pictures of Chairs")
 
-        def read(chair: int) -> Members:
-            chosen = ids == chair
-            return _members(images[chosen], zip(elevations[chosen], azimuths[chosen], strict=True))
+        def read(chosen: NDArray[np.bool_]) -> Members:
+            return _members(images[chosen], np.stack([elevations, azimuths], 1)[chosen].tolist())
 
-        return [
-            PlannedClass(
-                f"{chair:04}", split_by_number(chair, 585, 650), functools.partial(read, chair)
-            )
-            for chair in np.unique(ids).tolist()
-        ]
+        for chair in np.unique(ids).tolist():
+            yield PlannedClass(f"{chair:04}", split_by_number(chair, 585, 650), read, ids == chair)
 
-    def _plan_renders(self, files: list[Path]) -> list[PlannedClass]:
+    def _plan_renders(self, files: list[Path]) -> Iterator[PlannedClass]:
         chairs: dict[str, dict[Angles, Path]] = collections.defaultdict(dict)
         for path in files:
             if name := re.fullmatch(RENDER, path.name.lower()):
@@ -73,23 +65,21 @@ class Chairs(GroupedBuilder):
                 chairs[path.absolute().parent.parent.name][angles] = path
         self._note(f"These are Aubry's renders, not the paper's 809 chairs of {YANG}.")
         self._note_missing(sum(map(len, chairs.values())), 1393 * VIEWS, "renders")
-        return [
-            PlannedClass(chair, split, functools.partial(self._read_renders, chairs[chair]))
-            for chair, split in split_by_rank(chairs, test_share=159 / 809).items()
-        ]
+        for chair, split in split_by_rank(chairs, test_share=159 / 809).items():
+            yield PlannedClass(chair, split, self._read_renders, chairs[chair])
 
     def _read_renders(self, renders: dict[Angles, Path]) -> Members:
         angles = sorted(renders)
-        pictures = [ImageOps.invert(open_picture(renders[key], "RGB")) for key in angles]
+        pictures = [Image.fromarray(255 - picture_in_mode(renders[key], "RGB")) for key in angles]
         # One square around all of a chair's views, so that it keeps its size as it turns.
         boxes = np.array([picture.getbbox() or (0, 0, *picture.size) for picture in pictures])
         start, end = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
         side = int((end - start).max())
         left, top = ((start + end - side) // 2).tolist()
         crops = [np.asarray(p.crop((left, top, left + side, top + side))) for p in pictures]
-        return _members(fit_all(crops, self.IMAGE_SHAPE), angles)
+        return _members(crops, angles)
 
 
-def _members(images: NDArray[Any], angles: Iterable[Angles]) -> Members:
-    labels = [(str(azimuth), f"{elevation} {azimuth}") for elevation, azimuth in angles]
-    return Members(images, *zip(*labels, strict=True))
+def _members(images: Pictures, angles: list[Angles]) -> Members:
+    poses = [f"{elevation} {azimuth}" for elevation, azimuth in angles]
+    return Members(images, views=[azimuth for _, azimuth in angles], poses=poses)

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass, split_by_number
 from gvae_tf.data.built_in.source import Source, by_name
-from gvae_tf.data.resize import fit_all
 from gvae_tf.data.video import grey_frames
 from gvae_tf.errors import UserError
 
@@ -35,11 +34,8 @@ class Kth(GroupedBuilder):
         },
     )
 
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
-        lists = by_name(files, re.escape(SEQUENCES))
-        if not lists:
-            raise UserError(f"{SEQUENCES} is not under --data_dir: get it from {SITE}.")
-        ranges = read_sequences(lists[0][1])
+    def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
+        ranges = read_sequences(self.SOURCE.file_named(SEQUENCES, files))
         videos = by_name(files, VIDEO_FILE)
         self._note_missing(len(videos), 300, "walking, jogging and running videos of KTH")
         if unlisted := [path.name for name, path in videos if not ranges.get(name["video"])]:
@@ -48,15 +44,11 @@ class Kth(GroupedBuilder):
             )
         # A video's clips follow each other, so each video is decoded once.
         decode = functools.lru_cache(maxsize=1)(grey_frames)
-        return [
-            PlannedClass(
-                f"{name['video']}_{number}",
-                split_by_number(int(name["person"]), 16, 20),
-                functools.partial(self._read, decode, path, first, last),
-            )
-            for name, path in videos
-            for number, (first, last) in enumerate(ranges.get(name["video"], []), start=1)
-        ]
+        for name, path in videos:
+            split = split_by_number(int(name["person"]), 16, 20)
+            for number, span in enumerate(ranges.get(name["video"], []), start=1):
+                clip = f"{name['video']}_{number}"
+                yield PlannedClass(clip, split, self._read, decode, path, *span)
 
     def _read(
         self, decode: Callable[[Path], list[NDArray[np.uint8]]], path: Path, first: int, last: int
@@ -64,7 +56,7 @@ class Kth(GroupedBuilder):
         frames = decode(path)[first - 1 : last]
         if lost := last - first + 1 - len(frames):
             self._note(f"{path.name}: {lost} of the frames {first}-{last} do not decode.")
-        return Members(fit_all(frames, self.IMAGE_SHAPE))
+        return Members(frames)
 
 
 def read_sequences(path: Path) -> dict[str, list[tuple[int, int]]]:

@@ -1,18 +1,16 @@
 """CMU Multi-PIE, which its licence keeps from being downloaded here."""
 
 import collections
-import functools
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass, split_by_rank
-from gvae_tf.data.built_in.pictures import open_picture
 from gvae_tf.data.built_in.source import Source, by_name
-from gvae_tf.data.resize import fit_all
+from gvae_tf.data.own.picture_file import picture_in_mode
 from gvae_tf.errors import UserError
 
 # By the number of points in a file: which are the eyes, and which the mouth.
@@ -36,10 +34,8 @@ EXPRESSIONS = {
     "04": {"03": "scream"},
 }
 
-
-class Face(NamedTuple):
-    eyes: NDArray[np.float64]
-    mouth: NDArray[np.float64]
+Face = NDArray[np.float64]  # The middle of the eyes, and that of the mouth.
+Shot = tuple[Path, Face, str, str]  # With its camera and expression.
 
 
 def read_face(path: Path) -> Face | None:
@@ -49,8 +45,8 @@ def read_face(path: Path) -> Face | None:
         points = np.reshape(values, (int(count), 2))
         if count == INCOMPLETE:
             return None
-        face = Face(*(points[part].mean(axis=0) for part in EYES_AND_MOUTH[int(count)]))
-        if not 1 <= abs(face.mouth[1] - face.eyes[1]) <= 1000:
+        face = np.array([points[part].mean(axis=0) for part in EYES_AND_MOUTH[int(count)]])
+        if not 1 <= np.ptp(face[:, 1]) <= 1000:
             raise ValueError("no face has these points")
     except (ValueError, KeyError, OverflowError) as error:
         raise UserError(
@@ -60,20 +56,15 @@ def read_face(path: Path) -> Face | None:
     return face
 
 
-def crop_face(picture: Image.Image, face: Face) -> NDArray[np.uint8]:
+def crop_face(path: Path, face: Face) -> NDArray[np.uint8]:
     """A square about the face, turned over if the camera hung upside down."""
-    drop = face.mouth[1] - face.eyes[1]
+    eyes, mouth = face
+    drop = mouth[1] - eyes[1]
     side = round(CROP_SIDE * abs(drop))
-    left, top = np.round(0.75 * face.eyes + 0.25 * face.mouth - side / 2).astype(int).tolist()
+    left, top = np.round(0.75 * eyes + 0.25 * mouth - side / 2).astype(int).tolist()
+    picture = Image.fromarray(picture_in_mode(path, "RGB"))
     crop = np.asarray(picture.crop((left, top, left + side, top + side)))
     return crop if drop > 0 else crop[::-1, ::-1]
-
-
-class Shot(NamedTuple):
-    path: Path
-    face: Face
-    view: str
-    pose: str
 
 
 class MultiPie(GroupedBuilder):
@@ -86,7 +77,7 @@ class MultiPie(GroupedBuilder):
         advice=f"Multi-PIE under its licence from CMU, with {LANDMARK_ADVICE}",
     )
 
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+    def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
         # A shot's lights flash within a second, so any light's landmarks serve; ours come last.
         marked = sorted(by_name(files, LANDMARKS), key=lambda found: found[0]["light"] == LIGHT)
         landmarks = {name["shot"]: path for name, path in marked}
@@ -95,23 +86,20 @@ class MultiPie(GroupedBuilder):
         pictures = by_name(files, PICTURE)
         classes: dict[tuple[str, str], list[Shot]] = collections.defaultdict(list)
         for name, path in pictures:
-            if name["shot"] in landmarks and (face := read_face(landmarks[name["shot"]])):
+            face = read_face(landmarks[name["shot"]]) if name["shot"] in landmarks else None
+            if face is not None:
                 expression = EXPRESSIONS[name["session"]].get(name["recording"], "neutral")
-                shot = Shot(
-                    path, face, YAWS.get(name["camera"], ""), f"{name['camera']} {expression}"
-                )
+                shot = path, face, name["camera"], expression
                 classes[name["subject"], name["session"]].append(shot)
         self._note_missing(sum(map(len, classes.values())), len(pictures), "pictures' landmarks")
         splits = split_by_rank((name["subject"] for name, _ in pictures), test_share=69 / 337)
         self._note_missing(len(splits), 337, "subjects of Multi-PIE")
-        return [
-            PlannedClass(
-                f"{subject}_{session}", splits[subject], functools.partial(self._read, shots)
-            )
-            for (subject, session), shots in classes.items()
-        ]
+        for (subject, session), shots in classes.items():
+            yield PlannedClass(f"{subject}_{session}", splits[subject], self._read, shots)
 
     def _read(self, shots: list[Shot]) -> Members:
-        crops = [crop_face(open_picture(shot.path, "RGB"), shot.face) for shot in shots]
-        views, poses = [shot.view for shot in shots], [shot.pose for shot in shots]
-        return Members(fit_all(crops, self.IMAGE_SHAPE), views, poses)
+        return Members(
+            [crop_face(path, face) for path, face, _, _ in shots],
+            views=[YAWS.get(camera, "") for _, _, camera, _ in shots],
+            poses=[f"{camera} {expression}" for _, _, camera, expression in shots],
+        )

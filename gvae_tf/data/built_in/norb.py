@@ -1,21 +1,17 @@
 """smallNORB (LeCun, Huang and Bottou 2004), grouped by toy. TFDS's `smallnorb` reads the files."""
 
 import collections
-import functools
 import gzip
-import re
 import shutil
 import tempfile
-import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import tensorflow_datasets as tfds
 
 from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.built_in.source import Source, by_name
-from gvae_tf.data.resize import fit_all
-from gvae_tf.errors import UserError
+from gvae_tf.data.built_in.source import Source, reading
 
 SITE = "https://cs.nyu.edu/~ylclab/data/norb-v1.0-small"
 HALVES = {
@@ -43,45 +39,34 @@ class Norb(GroupedBuilder):
         },
     )
 
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+    def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
         toys: dict[tuple[str, str], list[Record]] = collections.defaultdict(list)
         for split, half in HALVES.items():
-            for record in self._records([_find(f"{half}-{kind}.mat", files) for kind in KINDS]):
+            names = (f"{half}-{kind}.mat" for kind in KINDS)
+            paths = [self.SOURCE.file_named(f"{n}.gz", files, rf"{n}(\.gz)?") for n in names]
+            for record in self._records(paths):
                 validates = record["instance"] == VALIDATION_INSTANCE
                 name = f"{record['label_category']}-{record['instance']}"
                 toys[name, "validation" if validates else split].append(record)
         self._note_missing(sum(map(len, toys.values())), 48600, "pictures of smallNORB")
-        return [
-            PlannedClass(name, split, functools.partial(self._read, records))
-            for (name, split), records in toys.items()
-        ]
+        for (name, split), records in toys.items():
+            yield PlannedClass(name, split, self._read, records)
 
     def _records(self, paths: list[Path]) -> list[Record]:
-        with tempfile.TemporaryDirectory() as scratch:
-            try:
-                plain = [_gunzipped(path, Path(scratch)) for path in paths]
-                # Its own preparation would insist on downloading the files.
-                examples = tfds.builder_cls("smallnorb")(data_dir=scratch)._generate_examples
-                return [record for _, record in examples("", *map(str, plain))]
-            except (gzip.BadGzipFile, EOFError, zlib.error, KeyError, ValueError) as error:
-                raise UserError(
-                    f"{paths[0]} or its cat or info file is damaged: fetch them again."
-                ) from error
+        what = f"{paths[0]} or its cat or info file"
+        with tempfile.TemporaryDirectory() as scratch, reading(what):
+            plain = [_gunzipped(path, Path(scratch)) for path in paths]
+            # Its own preparation would insist on downloading the files.
+            examples = tfds.builder_cls("smallnorb")(data_dir=scratch)._generate_examples
+            return [record for _, record in examples("", *map(str, plain))]
 
     def _read(self, records: list[Record]) -> Members:
         labels = ("label_elevation", "label_azimuth", "label_lighting")
         return Members(
-            fit_all([record["image"] for record in records], self.IMAGE_SHAPE),
+            [record["image"] for record in records],
             views=[str(20 * record["label_azimuth"]) for record in records],
             poses=[" ".join(str(record[label]) for label in labels) for record in records],
         )
-
-
-def _find(name: str, files: list[Path]) -> Path:
-    found = by_name(files, re.escape(name) + r"(\.gz)?")
-    if not found:
-        raise UserError(f"{name}.gz is not under --data_dir: get it from {SITE}.")
-    return found[0][1]
 
 
 def _gunzipped(path: Path, folder: Path) -> Path:

@@ -1,18 +1,15 @@
 """The Sprites of Reed et al. 2015, which the GVAE paper uses."""
 
-import functools
+from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
 import numpy as np
 
 from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.built_in.lpc_sprites import FRAMES
-from gvae_tf.data.built_in.matlab import read_arrays, reading
-from gvae_tf.data.built_in.source import Source, by_name
-from gvae_tf.data.dataset import SPLITS
-from gvae_tf.data.resize import fit_all
-from gvae_tf.errors import UserError
+from gvae_tf.data.built_in.lpc_sprites import pose_names
+from gvae_tf.data.built_in.source import Source, by_name, read_matlab, reading
+from gvae_tf.data.store import SPLITS
 
 ARCHIVE = "nips2015-analogy-data.tar.gz"
 SIDE = 60
@@ -29,11 +26,9 @@ class ReedSprites(GroupedBuilder):
         downloads={ARCHIVE: f"http://www.scottreed.info/files/{ARCHIVE}"},
     )
 
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
-        lists = by_name(files, r"sprites_splits\.mat")
-        if not lists:
-            raise UserError(f"sprites_splits.mat is not under --data_dir: get it from {ARCHIVE}.")
-        indices = read_arrays(lists[0][1], "trainidx", "validx", "testidx")
+    def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
+        lists = self.SOURCE.file_named("sprites_splits.mat", files)
+        indices = read_matlab(lists, "trainidx", "validx", "testidx")
         # The lists count from 1, and the files from 0.
         splits = {
             int(index) - 1: split
@@ -43,25 +38,13 @@ class ReedSprites(GroupedBuilder):
         paths = {int(name[1]): path for name, path in by_name(files, r"sprites_(\d+)\.mat")}
         present = sorted(splits.keys() & paths.keys())
         self._note_missing(len(present), len(splits), "characters in sprites_splits.mat")
-        return [
-            PlannedClass(
-                f"{number:03}", splits[number], functools.partial(self._read, paths[number])
-            )
-            for number in present
-        ]
+        for number in present:
+            yield PlannedClass(f"{number:03}", splits[number], self._read, paths[number])
 
     def _read(self, path: Path) -> Members:
         with reading(path), h5py.File(path) as file:
             animations = [file[reference][()] for reference in file["sprites"][()].ravel()]
             # A frame is stored column-major: its axes here are channel, column, row.
             frames = np.concatenate(animations).reshape(-1, 3, SIDE, SIDE).transpose(0, 3, 2, 1)
-            labels = [
-                (name, frame)
-                for name, animation in zip(FRAMES, animations, strict=True)
-                for frame in range(len(animation))
-            ]
-        return Members(
-            fit_all(np.round(255 * frames.clip(0, 1)).astype(np.uint8), self.IMAGE_SHAPE),
-            views=[name for name, _ in labels],
-            poses=[f"{name} {frame}" for name, frame in labels],
-        )
+            views, poses = pose_names(map(len, animations))
+        return Members(np.round(255 * frames.clip(0, 1)).astype(np.uint8), views=views, poses=poses)

@@ -1,10 +1,9 @@
 """MNIST's digits (LeCun et al. 1998) at six angles, of which training lacks one."""
 
 import contextlib
-import functools
 import gzip
 import hashlib
-import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,9 @@ import tensorflow_datasets as tfds
 from numpy.typing import NDArray
 from PIL import Image
 
-from gvae_tf.data.built_in.builder import DomainBuilder, Members, PlannedClass
-from gvae_tf.data.built_in.source import Source, by_name
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
+from gvae_tf.data.built_in.source import Source, reading
+from gvae_tf.data.dataset import Factors
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.tfds_records import prepare
 from gvae_tf.errors import UserError
@@ -30,7 +30,7 @@ SIDE = 28
 Digits = tuple[NDArray[np.uint8], NDArray[np.uint8]]  # Images [N, 28, 28], and labels.
 
 
-class RotatedMnist(DomainBuilder):
+class RotatedMnist(GroupedBuilder):
     """A class is a digit and a domain an angle, anticlockwise. No source image is used twice.
 
     Args:
@@ -44,7 +44,7 @@ class RotatedMnist(DomainBuilder):
         advice=ADVICE,
     )
     OPTIONS = ("left_out_angle",)
-    FACTOR, DOMAIN = "digit", "angle"
+    FACTORS, LABELS, VALIDATION_IS_TRAINING = Factors("digit", "angle"), ("domains",), False
 
     def __init__(self, *, left_out_angle: int = 30, **kwargs: Any) -> None:
         if left_out_angle not in ANGLES:
@@ -59,10 +59,9 @@ class RotatedMnist(DomainBuilder):
     def _files(self) -> contextlib.AbstractContextManager[list[Path]]:
         return contextlib.nullcontext([]) if self._source_files is None else super()._files()
 
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
-        planned = []
+    def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
+        root = self.data_dir_root
         for half, splits in DRAWS.items():
-            root = self.data_dir_root
             images, labels = _from_files(files, half) if files else _from_tfds(root, half)
             needed = len(splits) * len(ANGLES) * IMAGES_A_CELL
             for digit in range(10):
@@ -72,11 +71,8 @@ class RotatedMnist(DomainBuilder):
                         f"These files have {len(drawn)} {half} images of the digit {digit}, and "
                         f"{needed} are needed: get {ADVICE}."
                     )
-                planned += [
-                    PlannedClass(str(digit), split, functools.partial(_rotated, sources))
-                    for split, sources in zip(splits, np.split(drawn, len(splits)), strict=True)
-                ]
-        return planned
+                for split, sources in zip(splits, np.split(drawn, len(splits)), strict=True):
+                    yield PlannedClass(str(digit), split, _rotated, sources)
 
 
 def _shuffled(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -91,7 +87,7 @@ def _rotated(sources: NDArray[np.uint8]) -> Members:
         Image.fromarray(source).rotate(angle, Image.Resampling.BILINEAR)
         for source, angle in zip(sources, angles, strict=True)
     ]
-    return Members(np.array(images)[..., None], domains=[str(angle) for angle in angles])
+    return Members(np.array(images), domains=angles)
 
 
 def _from_files(files: list[Path], half: str) -> Digits:
@@ -120,11 +116,9 @@ def _from_tfds(data_dir: str, half: str) -> Digits:
 def _read_idx(files: list[Path], stem: str, item_shape: tuple[int, ...]) -> NDArray[np.uint8]:
     rank = 1 + len(item_shape)
     # Some unpacking programs turn the second hyphen into a dot.
-    found = by_name(files, rf"{stem}[-.]idx{rank}-ubyte(\.gz)?")
-    if not found:
-        raise UserError(f"{stem}-idx{rank}-ubyte.gz is not under --data_dir: get {ADVICE}.")
-    path = found[0][1]
-    try:
+    pattern = rf"{stem}[-.]idx{rank}-ubyte(\.gz)?"
+    path = RotatedMnist.SOURCE.file_named(f"{stem}-idx{rank}-ubyte.gz", files, pattern)
+    with reading(path):
         data = path.read_bytes()
         # Browsers unpack a download and keep its name, so the content decides.
         data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
@@ -132,5 +126,3 @@ def _read_idx(files: list[Path], stem: str, item_shape: tuple[int, ...]) -> NDAr
         if (magic, *shape) != (2048 + rank, *item_shape):
             raise ValueError("another header")
         return np.frombuffer(data, np.uint8, offset=4 * (1 + rank)).reshape(count, *shape)
-    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError) as error:
-        raise UserError(f"{path} is damaged or incomplete: fetch it again.") from error

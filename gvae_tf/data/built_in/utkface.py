@@ -1,8 +1,9 @@
 """UTKFace's aligned faces (Zhang, Song and Qi 2017), for the bias study of Vowels et al. 2020."""
 
-import functools
 import hashlib
+import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from gvae_tf.data.built_in.builder import DomainBuilder, Members, PlannedClass
-from gvae_tf.data.built_in.pictures import read_pictures
+from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
 from gvae_tf.data.built_in.source import Source, by_name
-from gvae_tf.data.dataset import SPLITS
+from gvae_tf.data.dataset import Factors
 from gvae_tf.data.grouped_images import GroupedImages
-from gvae_tf.data.progress import progress_bar
+from gvae_tf.data.own.picture_file import picture_in_mode
+from gvae_tf.data.resize import fit_all
+from gvae_tf.data.store import SPLITS, progress_bar
 from gvae_tf.errors import UserError
 
 FILE = r"[^/]*jpg\.chip\.jpe?g"
@@ -30,7 +32,7 @@ ALIKE = 0.75
 ROWS_AT_ONCE = 1024
 
 
-class UtkFace(DomainBuilder):
+class UtkFace(GroupedBuilder):
     """A class is a sex and a domain a race, by the set's own coarse labels; White and Black only.
 
     Args:
@@ -44,7 +46,7 @@ class UtkFace(DomainBuilder):
         advice="UTKFace.tar.gz from https://susanqq.github.io/UTKFace/",
     )
     OPTIONS = ("white_percent", "faces_per_sex")
-    FACTOR, DOMAIN = "sex", "race"
+    FACTORS, LABELS, VALIDATION_IS_TRAINING = Factors("sex", "race"), ("domains",), False
 
     def __init__(
         self, *, white_percent: int = 50, faces_per_sex: int = 3000, **kwargs: Any
@@ -73,26 +75,21 @@ class UtkFace(DomainBuilder):
                 chosen[cell[:count]] = True
         return prepared.subset(chosen)
 
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+    def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
         paths, sexes, races = self._labelled(files)
         self._note_missing(len(paths), 14603, "White and Black faces of UTKFace")
         images = np.empty((len(paths), *self.IMAGE_SHAPE), np.uint8)
         for start in progress_bar(range(0, len(paths), PICTURES_AT_ONCE), "Reading faces"):
             part = slice(start, start + PICTURES_AT_ONCE)
-            images[part] = read_pictures(paths[part], self.IMAGE_SHAPE)
+            pictures = [picture_in_mode(path, "RGB") for path in paths[part]]
+            images[part] = fit_all(pictures, self.IMAGE_SHAPE)
         repeated = has_duplicate(images)
         if repeated.any():
             self._note(f"{repeated.sum():,} faces look like copies: none of them is scored on.")
         splits = _splits(sexes, races, repeated)
-
-        def read(chosen: NDArray[np.bool_]) -> Members:
-            return Members(images[chosen], domains=races[chosen].tolist())
-
-        return [
-            PlannedClass(sex, split, functools.partial(read, (sexes == sex) & (splits == split)))
-            for sex in SEXES.values()
-            for split in SPLITS
-        ]
+        for sex, split in itertools.product(SEXES.values(), SPLITS):
+            chosen = (sexes == sex) & (splits == split)
+            yield PlannedClass(sex, split, lambda c: Members(images[c], domains=races[c]), chosen)
 
     def _labelled(self, files: list[Path]) -> tuple[list[Path], NDArray[Any], NDArray[Any]]:
         """In an order that is random and fixed: by a hash of the name."""

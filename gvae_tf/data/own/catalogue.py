@@ -11,6 +11,8 @@ from gvae_tf.errors import UserError
 
 # Many subjects would become one under any of these.
 LOST_NAME = re.compile(r"#N/A|#[A-Z/0]+[!?]|N/A|<NA>|NA|NaN|nan|NULL|null|\d([.,]\d+)?E\+\d\d")
+# A column with more values or longer ones, such as a price or a description, is no factor.
+MOST_VALUES, LONGEST_VALUE = 256, 40
 
 
 def list_table(table: str) -> Listing:
@@ -18,10 +20,10 @@ def list_table(table: str) -> Listing:
     labelled: dict[str, Labels] = {}
     folder = os.path.dirname(table)
     spellings = {column: Spellings.in_folder(folder) for column in ("group", "domain", "view")}
-    for line, row in read_table(
-        Path(table), ["path", "group"], ["domain", "view", "split"]
-    ).items():
-        where, written, split = f"{table}, line {line}", row.pop("path"), row.pop("split").lower()
+    rows = read_table(Path(table), ["path", "group"], ["domain", "view", "split"])
+    factors = _other_factors(list(rows.values()))
+    for line, row in rows.items():
+        where, written, split = f"{table}, line {line}", row["path"], row["split"].lower()
         if not (written and row["group"]):
             raise UserError(f"{where}: give both a path and a group, or delete the row.")
         if split and split not in SPLIT_NAMES:
@@ -32,13 +34,12 @@ def list_table(table: str) -> Listing:
                 f"rounded value: mend it, or {spellings['group'].remedy} if it is a name."
             )
         names = {
-            column: spellings[column].of_text(
-                as_text(" ".join(cell.split())), f"{where}: the {column}"
-            )
-            for column, cell in row.items()
+            column: known.of_text(as_text(" ".join(row[column].split())), f"{where}: the {column}")
+            for column, known in spellings.items()
         }
-        labels = Labels(**names, split=SPLIT_NAMES.get(split, ""))
-        if labelled.setdefault(_find(folder, written), labels) != labels:
+        others = tuple((name, row[name]) for name in factors)
+        labels = Labels(**names, split=SPLIT_NAMES.get(split, ""), others=others)
+        if labelled.setdefault(_find(folder, written), labels)[:-1] != labels[:-1]:
             raise UserError(f"{where}: {written} is listed above with other labels: keep one row.")
     paths = sorted(labelled, key=as_text)
     if not paths:
@@ -49,6 +50,13 @@ def list_table(table: str) -> Listing:
             "write each path in full, or from the folder of the CSV file."
         )
     return Listing(paths, [labelled[path] for path in paths], [])
+
+
+def _other_factors(rows: list[dict[str, str]]) -> list[str]:
+    """Poses follow from the views, so a column of that name is not among them."""
+    names = set().union(*rows[:1]) - {"", "path", "group", "domain", "view", "split", "pose"}
+    values = ((name, {row[name] for row in rows}) for name in sorted(names))
+    return [n for n, v in values if len(v) <= MOST_VALUES and max(map(len, v)) <= LONGEST_VALUE]
 
 
 def _find(folder: str, written: str) -> str:

@@ -1,36 +1,67 @@
-"""Arrays or a `tf.data.Dataset`, of images or of vectors, as a data set."""
+"""Arrays, paths or a `tf.data.Dataset`, of images or of vectors, as a data set."""
 
+import contextlib
 import itertools
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gvae_tf.data.own.collection import Collection
+from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.own.examples import as_example, example_shape, rows_of
-from gvae_tf.data.own.names import FROM_PYTHON, Labels, Spellings
-from gvae_tf.data.own.store import Store, prepared_root, write_store
+from gvae_tf.data.own.from_files import store_files
+from gvae_tf.data.own.media import find_media, frames_of, unreadable_note
+from gvae_tf.data.own.names import FROM_PYTHON, MOST_LISTED, Labels, Listing, Spellings
+from gvae_tf.data.store import Store, prepared_root, write_store
 from gvae_tf.errors import UserError
 
 
 def from_arrays(
-    examples: Any, groups: Any, image_size: str | int | None, channels: int | None
-) -> Collection:
+    examples: Any,
+    groups: Any,
+    image_size: str | int | None,
+    channels: int | None,
+    frame_step: int | None = None,
+) -> Dataset:
     """Without an `image_size`, images take the first one's shape, scaled down to 64 if larger."""
     pairs = _pairs(examples, groups)
     first = next(pairs, None)
     if first is None:
         raise UserError("There are no examples: give some of two groups or more.")
-    shape = example_shape(first[0], image_size)
     spellings = Spellings(FROM_PYTHON)
+    pairs = itertools.chain([first], pairs)
+    if isinstance(first[0], str | os.PathLike):
+        pairs = iter(given := list(pairs))
+        if all(isinstance(path, str | os.PathLike) for path, _ in given):
+            named = [(os.path.abspath(path), spellings.of_value(group)) for path, group in given]
+            return Dataset("arrays", _store_paths(named, image_size, frame_step or 1), channels)
+    shape = example_shape(first[0], image_size)
     labelled = (
-        (as_example(example, shape, f"Example {index}"), Labels(spellings.of_value(group)))
-        for index, (example, group) in enumerate(itertools.chain([first], pairs))
+        (as_example(example, shape, f"Example {index}"), {"group": spellings.of_value(group)})
+        for index, (example, group) in enumerate(pairs)
     )
     with tempfile.TemporaryDirectory(dir=prepared_root(), ignore_cleanup_errors=True) as folder:
         write_store(Path(folder), labelled)
         # The open file outlives its name, so its space is freed however the process ends.
-        return Collection("arrays", Store(Path(folder)), channels)
+        return Dataset("arrays", Store(Path(folder)), channels)
+
+
+def _store_paths(named: list[tuple[str, str]], image_size: str | int | None, step: int) -> Store:
+    """Of pictures, videos and folders, each with its group."""
+    listing = Listing([], [], [])
+    for place, group in named:
+        found = (os.path.isdir(place) and find_media(place)) or [place]
+        listing.paths.extend(found)
+        listing.labels.extend([Labels(group)] * len(found))
+    for path in listing.paths:
+        with contextlib.suppress(OSError, StopIteration):
+            height, width, _ = example_shape(next(frames_of(path))[1], image_size)
+            break
+    else:
+        raise UserError(f"{unreadable_note(listing.paths, MOST_LISTED)} Give pictures or videos.")
+    base = os.path.commonpath(map(os.path.dirname, listing.paths))
+    return store_files(base, listing, (height, width), step, "paths")
 
 
 def _pairs(examples: Any, groups: Any) -> Iterator[tuple[Any, Any]]:

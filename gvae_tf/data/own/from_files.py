@@ -1,20 +1,25 @@
 """A user's folder, or CSV file, as a data set."""
 
-import hashlib
+import contextlib
+import heapq
 import os
 import sys
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
+from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.own.catalogue import list_table
-from gvae_tf.data.own.collection import Collection, check_several
 from gvae_tf.data.own.layout import list_folder, list_named
 from gvae_tf.data.own.media import MediaReader, unreadable_note
-from gvae_tf.data.own.names import MOST_LISTED, Labels, Listing, as_text, counted
-from gvae_tf.data.own.store import cached_store, write_store
+from gvae_tf.data.own.names import MOST_LISTED, Labels, Listing, as_text, check_several, counted
 from gvae_tf.data.resize import height_and_width
+from gvae_tf.data.store import Examples, Store, cached_store, stamp, write_store
 from gvae_tf.errors import UserError
 
 TABLES = (".csv", ".tsv", ".txt")
+SPANS = "spans.npy"  # In a store: each file's stamp, first row and end.
 
 
 def list_files(location: str, group_depth: int | None) -> Listing:
@@ -44,37 +49,56 @@ def from_files(
     channels: int | None = None,
     group_depth: int | None = None,
     frame_step: int | None = None,
-) -> Collection:
+) -> Dataset:
     if data_dir is None:
         raise UserError(
             "--data_dir is missing: give a folder of pictures or videos, or a CSV file."
         )
     location, size = os.path.abspath(data_dir), height_and_width(image_size)
-    listing, step = list_files(location, group_depth), frame_step or 1
+    listing = list_files(location, group_depth)
+    store = store_files(location, listing, size, frame_step or 1)
+    return Dataset("folder", store, channels, listing.notes)
+
+
+def store_files(
+    location: str, listing: Listing, size: tuple[int, int], step: int, kind: str = "folder"
+) -> Store:
+    """Decodes only the files that the last store of this `kind` and `location` lacks."""
     check_several({labels.group for labels in listing.labels})
+    stamps = np.fromiter(map(stamp, listing.paths), np.uint64)
 
-    def write(folder: Path) -> None:
-        print(
-            f"Preparing {counted(len(listing.paths), 'file')}, once.", file=sys.stderr, flush=True
-        )
-        reader = MediaReader(listing.paths, size, step)
-        examples = ((pixels, listing.labels[index]) for index, _, pixels in reader)
-        write_store(folder, examples, lambda: _report(reader.unreadable, location, folder))
+    def write(folder: Path, earlier: Store | None) -> None:
+        spans = _spans(earlier, stamps)
+        changed = [index for index, span in enumerate(spans) if not span]
+        count = f"{len(changed):,} of " * (len(changed) < len(spans)) + counted(len(spans), "file")
+        print(f"Preparing {count}, once.", file=sys.stderr, flush=True)
+        reader = MediaReader([listing.paths[index] for index in changed], size, step)
 
-    store = cached_store((location, size, step), _state(listing), write)
-    collection = Collection("folder", store, channels)
-    collection.notes += listing.notes
-    return collection
+        def examples() -> Examples:
+            decoded = ((changed[at], pixels) for at, _, pixels in reader)
+            kept = ((i, earlier.rows[r]) for i, span in enumerate(spans) for r in span if earlier)
+            counts = np.zeros_like(stamps)
+            for index, pixels in heapq.merge(kept, decoded, key=lambda pair: pair[0]):
+                counts[index] += 1
+                yield pixels, listing.labels[index].by_name()
+            # Damaged files are read again, so that they are named again.
+            damaged, ends = set(reader.unreadable), np.cumsum(counts)
+            sound = [path not in damaged for path in listing.paths]
+            np.save(folder / SPANS, np.column_stack([stamps, ends - counts, ends])[sound])
+
+        write_store(folder, examples(), lambda: _report(reader.unreadable, location, folder))
+
+    state = zip(map(int, stamps), listing.labels, strict=True)
+    return cached_store((kind, location, size, step), state, write)
 
 
-def _state(listing: Listing) -> str:
-    """Changes with any file or label. Unlike the time of modification, ctime cannot be set back."""
-    digest = hashlib.sha256()
-    for path, labels in zip(listing.paths, listing.labels, strict=True):
-        status = os.stat(path) if os.path.exists(path) else None
-        stamp = status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        digest.update(ascii((path, *labels, stamp)).encode())
-    return digest.hexdigest()[:16]
+def _spans(earlier: Store | None, stamps: NDArray[np.uint64]) -> list[range]:
+    """Each file's rows in the `earlier` store: none if it is new or has changed."""
+    spans = {}
+    with contextlib.suppress(OSError, ValueError, EOFError):
+        stored = np.load(earlier.folder / SPANS) if earlier else []
+        spans = {int(mark): range(start, end) for mark, start, end in stored}
+    return [spans.get(mark, range(0)) for mark in stamps.tolist()]
 
 
 def _report(unreadable: list[str], location: str, folder: Path) -> list[str]:

@@ -3,19 +3,17 @@
 import os
 import re
 import sys
-from pathlib import Path
 from typing import Any
 
 import tensorflow_datasets as tfds
 from tensorflow_datasets.core.download.download_manager import NonMatchingChecksumError
 
-from gvae_tf.data.own.collection import Collection
-from gvae_tf.data.own.names import Labels, Spellings
-from gvae_tf.data.own.store import Examples, cached_store, write_store
+from gvae_tf.data.dataset import Dataset
+from gvae_tf.data.own.names import Spellings
 from gvae_tf.data.pixel_values import as_rgb
-from gvae_tf.data.progress import progress_bar
 from gvae_tf.data.resize import fit_one, height_and_width
-from gvae_tf.data.tfds_records import prepare, records
+from gvae_tf.data.store import Examples, cached_store, progress_bar, write_store
+from gvae_tf.data.tfds_records import prepare, records, stamps
 from gvae_tf.errors import UserError
 
 # With a namespace, TFDS would fetch and run a stranger's code.
@@ -29,7 +27,7 @@ def from_tfds(
     image_feature: str | None = None,
     image_size: str | int = 64,
     channels: int | None = None,
-) -> Collection:
+) -> Dataset:
     """Its splits are pooled, since they share their classes. `data_dir` has any manual download."""
     if not NAME.fullmatch(tfds_name or ""):
         raise UserError("Give --tfds_name a data set of TFDS's catalogue, such as omniglot.")
@@ -54,13 +52,11 @@ def from_tfds(
             if isinstance(scalars[group], tfds.features.ClassLabel) and values[group] < 0:
                 continue
             name = spellings.of_value(values[group])
-            yield fit_one(as_rgb(values[image], image), *size), Labels(name)
+            yield fit_one(as_rgb(values[image], image), *size), {"group": name}
 
-    state = str(Path(builder.data_dir, "dataset_info.json").stat().st_mtime_ns)
-    state += "-exact" * spellings.exact
-    source = str(builder.data_dir), image, group, size
-    store = cached_store(source, state, lambda folder: write_store(folder, examples()))
-    return Collection("tfds", store, channels)
+    source, state = (str(builder.data_dir), image, group, size), [stamps(builder), spellings.exact]
+    store = cached_store(source, state, lambda folder, _: write_store(folder, examples()))
+    return Dataset("tfds", store, channels)
 
 
 def _prepare(builder: tfds.core.DatasetBuilder, data_dir: str | os.PathLike[str] | None) -> None:

@@ -3,15 +3,31 @@
 import hashlib
 from collections.abc import Iterable
 
+import numpy as np
+from numpy.typing import NDArray
+
+from gvae_tf.data.store import SPLITS, Column
+
 SHARE = 0.15  # For test, and again for validation.
 FEWEST = 2
+
+
+def split_of_rows(groups: Column, splits: Column) -> NDArray[np.int64]:
+    """By its place in `SPLITS`. A row without a split follows its group, or else its name."""
+    told = np.array([SPLITS.index(name) if name else -1 for name in splits.names])[splits.ids]
+    of_group = np.full(len(groups.names), -1)
+    of_group[groups.ids[splits.known]] = told[splits.known]
+    # A lone image cannot be scored, but it can be told from others in training.
+    held_out = hold_out(groups.names[(of_group < 0) & (np.bincount(groups.ids) > 1)])
+    by_name = [SPLITS.index(held_out.get(name, "train")) for name in groups.names]
+    return np.where(splits.known, told, np.where(of_group < 0, by_name, of_group)[groups.ids])
 
 
 def hold_out(names: Iterable[str]) -> dict[str, str]:
     """The split of each group that is held out.
 
     A name's hash decides, so a group keeps its split as the data grows. Only where chance would
-    give a split too few or too many groups do the next hashes make up for it.
+    give a split too few or too many groups are groups moved between the splits.
     """
     places = {name: _place(name) for name in names}
     ordered = sorted(places, key=places.__getitem__)

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from gvae_tf.data import video
 from gvae_tf.data.own.names import as_text, counted, listed
 from gvae_tf.data.own.picture_file import is_picture, lone_picture, pictures
-from gvae_tf.data.progress import progress_bar
 from gvae_tf.data.resize import fit_one
+from gvae_tf.data.store import progress_bar
 from gvae_tf.data.walk import walk
 from gvae_tf.threads import in_threads
 
@@ -36,6 +36,13 @@ def find_media(folder: str) -> list[str]:
         if path.lower().endswith(PICTURES + VIDEOS) or (os.path.isfile(path) and is_picture(path))
     )
     return sorted(found, key=as_text)
+
+
+def frames_of(path: str, step: int = 1) -> Iterator[tuple[int | None, NDArray[np.uint8]]]:
+    """`pictures`, or the frames of a video, or nothing."""
+    if os.path.isfile(path) and is_picture(path):
+        return pictures(path, step)
+    return video.frames(path, step) if os.path.isfile(path) and is_video(path) else iter(())
 
 
 class MediaReader:
@@ -70,13 +77,8 @@ class MediaReader:
 
     def _frames(self, index: int) -> Iterator[tuple[int | None, NDArray[np.uint8]]]:
         path, whole = self._paths[index], False
-        frames: Iterable[tuple[int | None, NDArray[np.uint8]]] = ()
-        if self._is_picture[index]:
-            frames = pictures(path, self._frame_step)
-        elif is_video(path) and os.path.isfile(path):
-            frames = video.frames(path, self._frame_step)
         try:
-            for number, frame in frames:
+            for number, frame in frames_of(path, self._frame_step):
                 whole = True
                 yield number, fit_one(frame, *self._size)
         except OSError:

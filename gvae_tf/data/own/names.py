@@ -33,6 +33,10 @@ class Labels(NamedTuple):
     domain: str = ""
     view: str = ""
     split: str = ""
+    others: tuple[tuple[str, str], ...] = ()  # Further factors, by name.
+
+    def by_name(self) -> dict[str, str]:
+        return dict([*self.others, *zip(self._fields, self[:-1], strict=False)])
 
 
 class Listing(NamedTuple):
@@ -123,6 +127,11 @@ def group_names(values: Iterable[Any]) -> list[str]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise UserError(f"Expected a name for each example, but received {values!r}: give a list.")
     return list(map(Spellings(FROM_PYTHON).of_value, values))
+
+
+def check_several(groups: set[str]) -> None:
+    if len(groups) == 1:
+        raise UserError(f"There is only one group, {min(groups)}: give two or more to tell apart.")
 
 
 def listed(names: Sequence[str], most: int = MOST_LISTED) -> str:

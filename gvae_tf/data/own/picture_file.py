@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gvae_tf.data.own import pillow_picture, png_file, tiff_file
+from gvae_tf.data.own.colour_profiles import as_image
 from gvae_tf.data.own.names import as_text
 from gvae_tf.data.own.pillow_picture import Frames, orientation
 from gvae_tf.data.own.stored_picture import MOST_PIXELS, StoredPicture, TooLarge
@@ -20,6 +22,7 @@ from gvae_tf.errors import UserError
 LEAST_LARGE_BYTES = MOST_PIXELS // 1000
 # Of these, a Pillow image may hold less than its file: fewer bits, or not the colours' codes.
 PARTLY_HELD = ("PNG", "TIFF", "PPM", "AVIF")
+MODES = ("L", "LA", "RGB", "RGBA")
 
 
 def is_picture(path: str) -> bool:
@@ -54,10 +57,19 @@ def pictures(path: str, step: int = 1) -> Iterator[tuple[int | None, NDArray[np.
 
 def read_picture(path: str) -> NDArray[np.uint8] | None:
     """The first of `pictures`, `[H, W, 3]`; None if the file is unreadable."""
-    try:
+    with contextlib.suppress(OSError):
         return next(pictures(path))[1]
-    except OSError:
-        return None
+    return None
+
+
+def picture_in_mode(path: Path, mode: str) -> NDArray[np.uint8]:
+    """As Pillow's L, RGB or RGBA, for a built-in data set, which cannot do without it."""
+    try:
+        with _decoding(str(path)) as file:
+            pixels = next(_frames(file, 1))[1].with_alpha(str(path))
+    except OSError as error:
+        raise UserError(f"{path} is not a readable picture: fetch it again.") from error
+    return np.asarray(as_image(pixels, MODES[pixels.shape[2] - 1]).convert(mode))
 
 
 def lone_picture(path: str) -> NDArray[np.uint8] | None:

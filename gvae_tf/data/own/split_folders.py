@@ -30,13 +30,6 @@ class Place(NamedTuple):
     split: str = ""
 
 
-class _Name(NamedTuple):
-    """A folder's name, as a word for a split and the rest."""
-
-    word: str
-    rest: str
-
-
 def without_splits(paths: Collection[Parts], are_files: bool, flat: bool) -> dict[Parts, Place]:
     """What lies beside the splits at the top, such as unlabelled pictures, is left out.
 
@@ -95,10 +88,11 @@ def _place(path: Parts, found: dict[Parts, Place]) -> Place:
     return Place(tuple(part for step in steps for part in step.parts), split)
 
 
-def _parsed(name: str) -> _Name | None:
+def _parsed(name: str) -> tuple[str, str] | None:
+    """The word for a split in a folder's name, and the rest."""
     if not (match := WORD.search(name)):
         return None
-    return _Name(match[1].lower(), (name[: match.start()] + name[match.end() :]).strip(" _-."))
+    return match[1].lower(), (name[: match.start()] + name[match.end() :]).strip(" _-.")
 
 
 def _splits_among(folders: list[str], filled: set[str], flat: bool) -> dict[str, Place]:

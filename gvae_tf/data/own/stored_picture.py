@@ -45,6 +45,10 @@ class StoredPicture:
 
     def shown(self, what: str) -> NDArray[np.uint8]:
         """Upright sRGB, `[H, W, 3]`."""
+        return as_rgb(self.with_alpha(what), what)
+
+    def with_alpha(self, what: str) -> NDArray[np.uint8]:
+        """Upright grey or sRGB, and then any alpha."""
         values, bits = _in_16_bits(self.values, self.bits, what)
         pixels = as_bytes(values, what, bits)
         if self.is_premultiplied and pixels.shape[2] in (2, 4):
@@ -53,8 +57,7 @@ class StoredPicture:
         channels = 4 if self.is_cmyk else 3 if pixels.shape[2] > 2 else 1
         colours, alpha = pixels[..., :channels], pixels[..., channels:]
         colours = self._in_srgb(255 - colours if self.is_negative else colours)
-        pixels = np.dstack([colours, alpha]) if alpha.size else colours
-        return upright(as_rgb(pixels, what), self.turn)
+        return upright(np.dstack([colours, alpha]) if alpha.size else colours, self.turn)
 
     def _in_srgb(self, colours: NDArray[np.uint8]) -> NDArray[np.uint8]:
         if self.profile and (converted := apply_profile(colours, self.profile)) is not None:

@@ -42,9 +42,7 @@ def frames(file: IO[bytes], step: int) -> Frames:
     """Thumbnails and masks are not frames. The number is None if there is only one."""
     with _opened(file) as tiff:
         pages = (tiff.pages.get(index).aspage() for index in range(len(tiff.pages)))
-        indices = [i for i, page in enumerate(pages) if not (page.is_reduced or page.is_mask)] or [
-            0
-        ]
+        indices = [i for i, p in enumerate(pages) if not (p.is_reduced or p.is_mask)] or [0]
         is_whole = _is_whole(tiff)
         for number in range(0, len(indices), step):
             is_lone = is_whole and len(indices) == 1

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.built_in.drawn_sprites.figure import OVERSAMPLING, SIZE, Cut, Ink, draw_figure
-from gvae_tf.data.built_in.drawn_sprites.poses import POSES
+from gvae_tf.data.built_in.drawn_sprites.figure import OVERSAMPLING, POSES, SIZE, Cut, Figure, Ink
 
 SEED = 2019
 CHARACTERS = {"train": 400, "validation": 50, "test": 100}
@@ -30,12 +30,10 @@ class DrawnSprites(GroupedBuilder):
 
     VALIDATION_IS_TRAINING = False
 
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+    def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
         splits = [split for split, count in CHARACTERS.items() for _ in range(count)]
-        return [
-            PlannedClass(f"{number:03}", splits[number], functools.partial(_members, looks))
-            for number, looks in enumerate(cast(len(splits), SEED))
-        ]
+        for number, looks in enumerate(cast(len(splits), SEED)):
+            yield PlannedClass(f"{number:03}", splits[number], _members, looks)
 
 
 class Looks(NamedTuple):
@@ -61,7 +59,7 @@ def cast(count: int, seed: int) -> list[Looks]:
 
 @functools.cache
 def _sheet(cut: Cut) -> NDArray[np.uint8]:
-    return np.concatenate([np.asarray(draw_figure(cut, pose)) for pose in POSES.values()])
+    return np.concatenate([np.asarray(Figure(cut, pose).draw()) for pose in POSES.values()])
 
 
 def paint(looks: Looks) -> NDArray[np.uint8]:
@@ -83,4 +81,4 @@ def paint(looks: Looks) -> NDArray[np.uint8]:
 
 
 def _members(looks: Looks) -> Members:
-    return Members(paint(looks), [pose.direction for pose in POSES.values()], list(POSES))
+    return Members(paint(looks), views=[pose.direction for pose in POSES.values()], poses=POSES)

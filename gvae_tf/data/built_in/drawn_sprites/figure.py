@@ -1,19 +1,70 @@
-"""Draws one cut in one pose, in inks that are given their colours later."""
+"""The poses, and how to draw a cut in one of them, in inks that get their colours later."""
 
 import enum
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from gvae_tf.data.built_in.drawn_sprites.poses import Limb, Pose
-
+DIRECTIONS = ("front", "right", "back", "left")
+FRAMES = 6
 SIZE = 64
 OVERSAMPLING = 3  # Drawn larger and then reduced, for smooth edges.
 LINE_WIDTH = 1.0
 
 Point = tuple[float, float]  # Pixels right of the middle, and down from the top.
+
+
+class Limb(NamedTuple):
+    """Degrees away from hanging straight down."""
+
+    forward: float = 0.0
+    outward: float = 0.0
+
+
+class Pose(NamedTuple):
+    direction: str
+    arms: tuple[Limb, Limb]
+    legs: tuple[Limb, Limb]
+    lift: float  # Pixels above the ground.
+
+
+def _walk(direction: str, phase: float) -> Pose:
+    swing = math.sin(2 * math.pi * phase + 0.5)
+    arms = Limb(-50 * swing, 16), Limb(50 * swing, 16)
+    return Pose(direction, arms, (Limb(36 * swing), Limb(-36 * swing)), -abs(swing))
+
+
+def _wave(direction: str, phase: float) -> Pose:
+    raised = Limb(35 + 110 * phase, 50 + 110 * phase)
+    return Pose(direction, (raised, Limb(0, 14)), (Limb(), Limb()), 0)
+
+
+def _jump(direction: str, phase: float) -> Pose:
+    arm = Limb(10 + 80 * phase, 25 + 80 * phase)
+    legs = Limb(25 * phase, 4 + 26 * phase), Limb(-25 * phase, 4 + 26 * phase)
+    return Pose(direction, (arm, arm), legs, 3.5 * phase)
+
+
+def _kick(direction: str, phase: float) -> Pose:
+    arms = Limb(-20 - 50 * phase, 30 + 20 * phase), Limb(10 + 30 * phase, 25 + 40 * phase)
+    return Pose(direction, arms, (Limb(), Limb(15 + 65 * phase, 10 + 45 * phase)), 0)
+
+
+ACTIONS: dict[str, Callable[[str, float], Pose]] = {
+    "walk": _walk,
+    "wave": _wave,
+    "jump": _jump,
+    "kick": _kick,
+}
+
+POSES = {
+    f"{name} {direction} {frame}": action(direction, frame / FRAMES)
+    for direction in DIRECTIONS
+    for name, action in ACTIONS.items()
+    for frame in range(FRAMES)
+}
 
 
 class Cut(NamedTuple):
@@ -36,12 +87,9 @@ class Ink(enum.IntEnum):
     BOTTOM = 8
 
 
-def draw_figure(cut: Cut, pose: Pose) -> Image.Image:
-    """A square picture of `Ink` values, `SIZE * OVERSAMPLING` wide."""
-    return _Figure(cut, pose).draw()
+class Figure:
+    """It draws a square picture of `Ink` values, `SIZE * OVERSAMPLING` wide."""
 
-
-class _Figure:
     def __init__(self, cut: Cut, pose: Pose) -> None:
         self.cut, self.pose = cut, pose
         self.image = Image.new("L", (SIZE * OVERSAMPLING,) * 2, Ink.BACKGROUND)

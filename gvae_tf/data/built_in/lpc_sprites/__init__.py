@@ -1,20 +1,19 @@
 """Characters put together from the layers of the Liberated Pixel Cup."""
 
-import functools
+from collections.abc import Iterable, Iterator
+from importlib import resources
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 import numpy as np
 from PIL import Image
 
 from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
-from gvae_tf.data.built_in.lpc_sprites.characters import (
-    LAYERS,
-    read_characters,
-    standard_characters,
-)
-from gvae_tf.data.built_in.pictures import open_picture
 from gvae_tf.data.built_in.source import Source
+from gvae_tf.data.own.picture_file import picture_in_mode
+from gvae_tf.data.store import SPLITS
+from gvae_tf.data.table import read_table
 from gvae_tf.errors import UserError
 
 REPOSITORY = "jrconway3/Universal-LPC-spritesheet"
@@ -29,8 +28,37 @@ FRAMES = {
     for action, count in _ACTIONS.items()
     for direction in ("up", "left", "down", "right")
 } | {"hurt": 6}
-VIEWS = [animation for animation, count in FRAMES.items() for _ in range(count)]
-POSES = [f"{animation} {frame}" for animation, count in FRAMES.items() for frame in range(count)]
+# In the order of drawing. An outfit in outfits.txt is its sex and then one index for each part.
+PARTS = {
+    "body": [f"body/{{sex}}/{skin}.png" for skin in ("light", "tanned2", "dark2", "orc")],
+    "legs": [
+        f"legs/armor/{{sex}}/{legs}_{{sex}}.png" for legs in ("golden_greaves", "metal_pants")
+    ],
+    "torso": [
+        f"torso/{armour}_{{sex}}.png"
+        for armour in ("chain/mail", "gold/chest", "leather/chest", "plate/chest")
+    ],
+    "arms": ["torso/leather/shoulders_{sex}.png", "torso/plate/arms_{sex}.png"],
+    "hair": [
+        "hair/{sex}/long/brunette.png",
+        "hair/{sex}/messy1/blonde.png",
+        "hair/{sex}/mohawk/green.png",
+        "hair/{sex}/page/white.png",
+        "hair/{sex}/plain/black.png",
+        "hair/{sex}/ponytail/redhead.png",
+    ],
+    "weapon": ["weapons/right hand/either/bow.png", "weapons/right hand/{sex}/spear_{sex}.png"],
+}
+SEXES = {"f": "female", "m": "male"}
+LAYERS = sorted(
+    {path.format(sex=sex) for paths in PARTS.values() for path in paths for sex in SEXES.values()}
+)
+CHARACTERS = {"train": 500, "validation": 72, "test": 100}
+
+
+class Character(NamedTuple):
+    split: str
+    layers: tuple[str, ...]
 
 
 class LpcSprites(GroupedBuilder):
@@ -47,7 +75,7 @@ class LpcSprites(GroupedBuilder):
         },
     )
 
-    def _plan(self, files: list[Path]) -> list[PlannedClass]:
+    def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
         characters = standard_characters()
         if table := _ending_in("characters.csv", files):
             listed = read_characters(table)
@@ -56,14 +84,8 @@ class LpcSprites(GroupedBuilder):
             characters = listed
         needed = sorted({layer for character in characters for layer in character.layers})
         sheets = {layer: _sheet(layer, files) for layer in needed}
-        return [
-            PlannedClass(
-                f"{number:03}",
-                split,
-                functools.partial(_members, [sheets[name] for name in layers]),
-            )
-            for number, (split, layers) in enumerate(characters)
-        ]
+        for number, (split, layers) in enumerate(characters):
+            yield PlannedClass(f"{number:03}", split, _members, [sheets[name] for name in layers])
 
 
 def _ending_in(relative: str, files: list[Path]) -> Path | None:
@@ -78,7 +100,7 @@ def _sheet(layer: str, files: list[Path]) -> Image.Image:
     path = _ending_in(layer, files)
     if path is None:
         raise UserError(f"The layer {layer} is not under --data_dir: get it from {REPOSITORY}.")
-    sheet = open_picture(path, "RGBA")
+    sheet = Image.fromarray(picture_in_mode(path, "RGBA"))
     if sheet.size != SHEET_SIZE:
         raise UserError(f"{path} is {sheet.size} pixels, not a sheet of {SHEET_SIZE}: replace it.")
     return sheet
@@ -90,4 +112,36 @@ def _members(layers: list[Image.Image]) -> Members:
         sheet.alpha_composite(layer)
     cells = np.asarray(sheet.convert("RGB")).reshape(len(FRAMES), CELL, -1, CELL, 3).swapaxes(1, 2)
     frames = [row[:count] for row, count in zip(cells, FRAMES.values(), strict=True)]
-    return Members(np.concatenate(frames), VIEWS, POSES)
+    views, poses = pose_names(FRAMES.values())
+    return Members(np.concatenate(frames), views=views, poses=poses)
+
+
+def pose_names(counts: Iterable[int]) -> tuple[list[str], list[str]]:
+    """Each frame's view and pose, given the number of frames in each animation."""
+    frames = [(name, at) for name, count in zip(FRAMES, counts, strict=True) for at in range(count)]
+    return [name for name, _ in frames], [f"{name} {at}" for name, at in frames]
+
+
+def standard_characters() -> list[Character]:
+    """672 outfits, no two alike apart from the weapon."""
+    outfits = resources.files(__package__).joinpath("outfits.txt").read_text("ascii").split()
+    splits = [split for split, count in CHARACTERS.items() for _ in range(count)]
+    characters = []
+    for split, (sex, *choices) in zip(splits, map(list, outfits), strict=True):
+        paths = [part[int(choice)] for part, choice in zip(PARTS.values(), choices, strict=True)]
+        characters.append(Character(split, tuple(path.format(sex=SEXES[sex]) for path in paths)))
+    return characters
+
+
+def read_characters(table: Path) -> list[Character]:
+    """A table with a `split` column and a layer's path under each part. A part may be empty."""
+    characters = []
+    for line, row in read_table(table, ["split", *PARTS]).items():
+        if row["split"].lower() not in SPLITS:
+            raise UserError(
+                f"{table}, line {line}: the split is {row['split']!r}; "
+                f"write one of {', '.join(SPLITS)}."
+            )
+        layers = tuple(row[part].replace("\\", "/") for part in PARTS if row[part])
+        characters.append(Character(row["split"].lower(), layers))
+    return characters

@@ -8,6 +8,12 @@ from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.grouped_images import GroupedImages
 
 
+def is_data_of(stored: str, dataset: Dataset, training: GroupedImages) -> bool:
+    """Whether a run's `stored` fingerprint, of either format, is that of this data."""
+    is_current = stored == dataset.fingerprint(training)
+    return is_current or stored == format_1_fingerprint(dataset, training)
+
+
 def format_1_fingerprint(dataset: Dataset, training: GroupedImages) -> str:
     """It reads every pixel of `training`, or of all the splits of users' data."""
     if dataset.is_built_in:

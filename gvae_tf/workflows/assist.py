@@ -3,6 +3,8 @@
 import dataclasses
 
 from gvae_tf.data import GroupedImages
+from gvae_tf.data.dataset import Dataset
+from gvae_tf.data.format_1 import is_data_of
 from gvae_tf.errors import UserError
 from gvae_tf.files import with_paths_as_json, with_paths_from_json
 from gvae_tf.models import MODELS
@@ -30,13 +32,13 @@ def call_workers(cluster: Cluster, start: Start) -> None:
         _check_agreement(cluster, agrees=True)
 
 
-def assist(settings: Settings, training: GroupedImages, fingerprint: str, device: Device) -> None:
+def assist(settings: Settings, training: GroupedImages, dataset: Dataset, device: Device) -> None:
     cluster = device.cluster
     print(f"Worker {cluster.worker} of {cluster.workers} follows the chief.", flush=True)
     with orders.losses_named(cluster), stop_requests() as stop:
         order = orders.wait_for(cluster, stop.is_set())
         if order.kind == Kind.START:
-            steps = _join(settings, training, fingerprint, device)
+            steps = _join(settings, training, dataset, device)
             while (order := orders.wait_for(cluster, stop.is_set())).kind == Kind.STEPS:
                 steps.take(order.rates)
     if order.kind == Kind.STOPPED:
@@ -45,10 +47,10 @@ def assist(settings: Settings, training: GroupedImages, fingerprint: str, device
         raise UserError("The chief has failed: its own output says why.")
 
 
-def _join(settings: Settings, training: GroupedImages, fingerprint: str, device: Device) -> Steps:
+def _join(settings: Settings, training: GroupedImages, dataset: Dataset, device: Device) -> Steps:
     start = with_paths_from_json(Start, device.cluster.chiefs_bytes())
     manifest = start.manifest
-    same_data = fingerprint == manifest.data_fingerprint
+    same_data = is_data_of(manifest.data_fingerprint, dataset, training)
     try:
         _check_agreement(device.cluster, same_data and not manifest.settings.conflicts(settings))
     except UserError:

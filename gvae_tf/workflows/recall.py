@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gvae_tf import data
 from gvae_tf.data.dataset import Dataset
+from gvae_tf.data.format_1 import is_data_of
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.errors import UserError
 from gvae_tf.training.run_directory import Manifest, RunDirectory
@@ -18,7 +19,7 @@ def own_training(dataset: Dataset, manifest: Manifest) -> GroupedImages | None:
         return None
     with contextlib.suppress(UserError):
         training = training_data(dataset, manifest.settings)
-        if dataset.fingerprint(training) == manifest.data_fingerprint:
+        if is_data_of(manifest.data_fingerprint, dataset, training):
             return training
     return None
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from gvae_tf import data
 from gvae_tf.data.dataset import Dataset
+from gvae_tf.data.format_1 import is_data_of
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.groups import GROUPINGS
 from gvae_tf.errors import UserError
@@ -45,7 +46,7 @@ def train(
     device = choose_device(settings)
     if device.cluster.worker:
         dataset, training = _data(settings, dataset)
-        assist(settings, training, dataset.fingerprint(training), device)
+        assist(settings, training, dataset, device)
         return None
     with orders.leading(device.cluster):
         run.check_usable(settings)
@@ -53,7 +54,7 @@ def train(
         with run.locked():
             # Another process may have begun a run here while the data was loading.
             run.check_usable(settings)
-            model = _open(run, settings, training, dataset.fingerprint(training), device)
+            model = _open(run, settings, training, dataset, device)
             loop = TrainingLoop(model, settings, device, run.checkpoints)
             if recovery := run.go_back_to(loop.history.step):
                 print(recovery, flush=True)
@@ -125,10 +126,10 @@ def _finish(model: GroupModel, history: History, material: Material, run: RunDir
 
 
 def _open(
-    run: RunDirectory, settings: Settings, training: GroupedImages, fingerprint: str, device: Device
+    run: RunDirectory, settings: Settings, training: GroupedImages, dataset: Dataset, device: Device
 ) -> GroupModel:
     if any(saved_steps(run.checkpoints)):
-        if run.read_manifest().data_fingerprint != fingerprint:
+        if not is_data_of(run.read_manifest().data_fingerprint, dataset, training):
             raise UserError(
                 f"The data is not what {run.path} was trained on: give a new --run_dir, "
                 f"with --init_from={run.path} to start from its weights."
@@ -139,6 +140,6 @@ def _open(
     model = new_model(settings, training)
     for untrained in (*files_of(run.checkpoints, 0), run.seen):
         untrained.unlink(missing_ok=True)
-    about = settings, device.description, fingerprint, model.get_config()
+    about = settings, device.description, dataset.fingerprint(training), model.get_config()
     run.write_manifest(Manifest(FORMAT_VERSION, *about, halves_validation=True))
     return model

@@ -7,6 +7,8 @@ import tensorflow as tf
 from scipy import stats
 
 from gvae_tf.data import GroupedImages, group_batches
+from gvae_tf.data.own.from_arrays import from_arrays
+from gvae_tf.data.stored_images import ALIGNMENT
 from gvae_tf.errors import UserError
 
 
@@ -46,13 +48,29 @@ def test_a_batch_is_a_function_of_seed_step_and_worker(numbered):
     np.testing.assert_array_equal(np.hstack(parts), unbroken)
 
 
-def test_no_python_runs_in_a_step(numbered):
-    graph = tf.compat.v1.GraphDef.FromString(
-        group_batches(numbered(9))._as_serialized_graph().numpy()
-    )
+def runs_python(data):
+    graph = tf.compat.v1.GraphDef.FromString(group_batches(data)._as_serialized_graph().numpy())
     operations = {node.op for function in graph.library.function for node in function.node_def}
     assert "GatherV2" in operations
-    assert not any("PyFunc" in operation for operation in operations)
+    return any("PyFunc" in operation for operation in operations)
+
+
+def test_no_python_runs_in_a_step(numbered):
+    assert not runs_python(numbered(9))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((6, 9, 8, 3), "uint8"), ((6, 9, 8, 1), "uint8"), ((6, 5), "float32")]
+)
+def test_users_data_streams_only_beyond_the_limit(monkeypatch, shape, dtype):
+    examples = np.random.default_rng(0).integers(256, size=shape).astype(dtype)
+    dataset = from_arrays(examples, [0, 0, 0, 1, 1, 1], None, None)
+    for limit, streams in ((examples.nbytes, False), (examples.nbytes - 1, True)):
+        monkeypatch.setattr("gvae_tf.data.dataset.MOST_BYTES_IN_MEMORY", limit)
+        training = dataset.read(["train"])
+        assert runs_python(training) == streams
+        np.testing.assert_array_equal(training.images, examples, strict=True)
+        assert np.asarray(training.images).ctypes.data % ALIGNMENT == 0
 
 
 def test_fingerprint_follows_pixels_and_classes(numbered):

@@ -7,6 +7,7 @@ import shutil
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tensorflow_datasets as tfds
 
@@ -14,6 +15,7 @@ from gvae_tf import data
 from gvae_tf.data.built_in.eth80 import Eth80
 from gvae_tf.errors import UserError
 from tests.data.pictures import assert_is_flag, flag, save
+from tests.own.files import exif, png
 
 
 @pytest.fixture
@@ -109,3 +111,11 @@ def test_bad_sources_are_named(folder):
     (folder / "cup1/cup1-000-000.png").write_bytes(b"text")
     with pytest.raises(UserError, match=r"cup1-000-000\.png is not a readable picture"):
         data.prepared("eth80", folder)
+
+
+def test_pictures_are_read_as_users_pictures_are(folder):
+    deep = flag(64, 64).astype(np.uint16) * 4
+    (folder / "cup1/cup1-000-000.png").write_bytes(
+        png(deep[::-1, ::-1], eXIf=exif(3).tobytes()[6:])
+    )
+    np.testing.assert_array_equal(data.load("eth80", "train", folder).images[0], flag(64, 64))

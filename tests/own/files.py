@@ -59,6 +59,15 @@ def groups(folder, sizes, prefix="group"):
     return folder
 
 
+def table_of(folder, header, rows):
+    """A CSV file with a different picture for each row, whose path is the first cell."""
+    for number in range(len(rows)):
+        save(folder / f"{number:02}.png", picture(number))
+    lines = [f"path,{header}", *(f"{number:02}.png,{row}" for number, row in enumerate(rows))]
+    (folder / "list.csv").write_text("\n".join(lines))
+    return folder / "list.csv"
+
+
 def video(path, frames, rotation=0):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:

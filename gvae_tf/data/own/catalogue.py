@@ -3,16 +3,18 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 from gvae_tf.data.own.names import SPLIT_NAMES, Labels, Listing, Spellings, as_text
+from gvae_tf.data.store import DECISIVE
 from gvae_tf.data.table import read_table
 from gvae_tf.errors import UserError
 
 # Many subjects would become one under any of these.
 LOST_NAME = re.compile(r"#N/A|#[A-Z/0]+[!?]|N/A|<NA>|NA|NaN|nan|NULL|null|\d([.,]\d+)?E\+\d\d")
 # A column with more values or longer ones, such as a price or a description, is no factor.
-MOST_VALUES, LONGEST_VALUE = 256, 40
+MOST_VALUES, LONGEST_VALUE, MOST_FACTORS = 256, 40, 16
 
 
 def list_table(table: str) -> Listing:
@@ -21,7 +23,9 @@ def list_table(table: str) -> Listing:
     folder = os.path.dirname(table)
     spellings = {column: Spellings.in_folder(folder) for column in ("group", "domain", "view")}
     rows = read_table(Path(table), ["path", "group"], ["domain", "view", "split"])
-    factors = _other_factors(list(rows.values()))
+    if not rows:
+        raise UserError(f"{table} has no row below its header: list the pictures there.")
+    factors = list(_other_factors(list(rows.values())))[:MOST_FACTORS]
     for line, row in rows.items():
         where, written, split = f"{table}, line {line}", row["path"], row["split"].lower()
         if not (written and row["group"]):
@@ -42,8 +46,6 @@ def list_table(table: str) -> Listing:
         if labelled.setdefault(_find(folder, written), labels)[:-1] != labels[:-1]:
             raise UserError(f"{where}: {written} is listed above with other labels: keep one row.")
     paths = sorted(labelled, key=as_text)
-    if not paths:
-        raise UserError(f"{table} has no row below its header: list the pictures there.")
     if not any(map(os.path.isfile, paths)):
         raise UserError(
             f"No file of {table} exists, such as {as_text(paths[0])}: "
@@ -52,11 +54,13 @@ def list_table(table: str) -> Listing:
     return Listing(paths, [labelled[path] for path in paths], [])
 
 
-def _other_factors(rows: list[dict[str, str]]) -> list[str]:
+def _other_factors(rows: list[dict[str, str]]) -> Iterator[str]:
     """Poses follow from the views, so a column of that name is not among them."""
-    names = set().union(*rows[:1]) - {"", "path", "group", "domain", "view", "split", "pose"}
-    values = ((name, {row[name] for row in rows}) for name in sorted(names))
-    return [n for n, v in values if len(v) <= MOST_VALUES and max(map(len, v)) <= LONGEST_VALUE]
+    for name in rows[0]:
+        values = {row[name] for row in rows}
+        is_other = name not in ("", "path", "pose", *DECISIVE)
+        if is_other and len(values) <= MOST_VALUES and max(map(len, values)) <= LONGEST_VALUE:
+            yield name
 
 
 def _find(folder: str, written: str) -> str:

@@ -94,11 +94,11 @@ def store_files(
 
 def _spans(earlier: Store | None, stamps: NDArray[np.uint64]) -> list[range]:
     """Each file's rows in the `earlier` store: none if it is new or has changed."""
-    spans = {}
+    spans, none = {}, range(0)
     with contextlib.suppress(OSError, ValueError, EOFError):
         stored = np.load(earlier.folder / SPANS) if earlier else []
-        spans = {int(mark): range(start, end) for mark, start, end in stored}
-    return [spans.get(mark, range(0)) for mark in stamps.tolist()]
+        spans = {mark: range(start, end) for mark, start, end in stored}
+    return [spans.get(mark, none) for mark in stamps]
 
 
 def _report(unreadable: list[str], location: str, folder: Path) -> list[str]:

@@ -1,6 +1,9 @@
 """Reads what runs of format 1 stored as format 2 has it. No file is rewritten for this."""
 
+import hashlib
 from typing import Any
+
+import numpy as np
 
 from gvae_tf.config.models import MODELS
 from gvae_tf.data import GroupedImages
@@ -49,5 +52,17 @@ def upgraded_results(results: dict[str, Any]) -> dict[str, Any]:
 
 
 def fingerprint_in(format_version: int, dataset: Dataset, training: GroupedImages) -> str:
-    """Of the data, by the rule of that format."""
-    return dataset.fingerprint(training)
+    """By the rule of that format. Format 1 read every pixel of users' data, in all its splits."""
+    if format_version > 1:
+        return dataset.fingerprint(training)
+    if dataset.is_built_in:
+        return training.fingerprint
+    digest, rows = hashlib.sha256(), dataset.store.rows
+    for start in range(0, len(rows), 256):
+        digest.update(rows[start : start + 256].data)
+    columns = [dataset.store.columns[name] for name in ("group", "domain", "view", "split")]
+    labels: dict[tuple[str, ...], int] = {}
+    of_rows = zip(*(map(str, names[ids]) for names, ids in columns), strict=True)
+    label_ids = np.array([labels.setdefault(label, len(labels)) for label in of_rows], np.int64)
+    digest.update(label_ids.tobytes() + ascii([rows.shape[1:], *labels]).encode())
+    return digest.hexdigest()

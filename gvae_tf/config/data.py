@@ -14,6 +14,7 @@ from gvae_tf.config.kinds import (
 from gvae_tf.config.settings import Part, Settings, setting
 
 ANGLES = (0, 15, 30, 45, 60, 75)
+DEFAULT_SIDE = 64
 IMAGE_SIZE = Kind(
     lambda text: "x".join(str(SIDE.parse(side)) for side in text.lower().split("x", 1)),
     f"a side or WIDTHxHEIGHT, each from {SMALLEST_SIDE} to {LARGEST_SIDE}",
@@ -47,20 +48,25 @@ class Faces(Settings):
 
 
 class Pictures(Settings):
-    image_size: str | None = setting("64", IMAGE_SIZE, "A square's side, or WIDTHxHEIGHT.")
+    image_size: str | None = setting(
+        str(DEFAULT_SIDE), IMAGE_SIZE, "A square's side, or WIDTHxHEIGHT."
+    )
     channels: int | None = setting(None, choice((1, 3)), "1 or 3. Default: 1 if all is grey.")
 
 
-class Arrays(Pictures):
+class Files(Pictures):
+    frame_step: int | None = setting(
+        None, whole_number(1, 10**6), "Of a video, takes every so many frames."
+    )
+
+
+class Arrays(Files):
     image_size: str | None = None
 
 
-class Folder(Pictures):
+class Folder(Files):
     group_depth: int | None = setting(
         None, whole_number(1, 32), "How deep the groups' folders lie.", free=True
-    )
-    frame_step: int | None = setting(
-        None, whole_number(1, 10**6), "Of a video, takes every so many frames."
     )
 
 

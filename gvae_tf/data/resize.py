@@ -1,27 +1,23 @@
 """The one rule by which pictures come to a model's size."""
 
-import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from gvae_tf.errors import UserError
+from gvae_tf.config.data import DEFAULT_SIDE, IMAGE_SIZE
 
 PADDING_GREY = 128
-DEFAULT_SIDE, SMALLEST_SIDE, LARGEST_SIDE = 64, 8, 256
+
+Pictures = Sequence[NDArray[np.uint8]] | NDArray[np.uint8]
 
 
-def height_and_width(image_size: str | int) -> tuple[int, int]:
+def height_and_width(image_size: str | int | None) -> tuple[int, int]:
     """From a square's side, or from WIDTHxHEIGHT."""
-    match = re.fullmatch(r"(\d+)(?:x(\d+))?", str(image_size))
-    sides = (int(match[2] or match[1]), int(match[1])) if match else (0, 0)
-    if not all(SMALLEST_SIDE <= side <= LARGEST_SIDE for side in sides):
-        raise UserError(
-            f"An image_size is a side or WIDTHxHEIGHT, each from {SMALLEST_SIDE} to {LARGEST_SIDE}."
-        )
-    return sides
+    sides = IMAGE_SIZE.parse(image_size or DEFAULT_SIDE).split("x")
+    return int(sides[-1]), int(sides[0])
 
 
 def fit(images: tf.Tensor, height: int, width: int) -> tf.Tensor:
@@ -37,15 +33,13 @@ def fit(images: tf.Tensor, height: int, width: int) -> tf.Tensor:
     return tf.saturate_cast(tf.round(padded), tf.uint8)
 
 
-def fit_all(
-    images: list[NDArray[np.uint8]] | NDArray[np.uint8], image_shape: tuple[int, ...]
-) -> NDArray[np.uint8]:
+def fit_all(images: Pictures, image_shape: tuple[int, ...]) -> NDArray[np.uint8]:
     """`fit` for `[H, W]` or `[H, W, C]` arrays, which may differ in size."""
     fitted = np.empty((len(images), *image_shape), np.uint8)
     for shape in {image.shape for image in images}:
         chosen = [index for index, image in enumerate(images) if image.shape == shape]
-        alike = np.stack([np.atleast_3d(images[index]) for index in chosen])
-        fitted[chosen] = fit(alike, *image_shape[:2])
+        alike = np.stack([np.atleast_3d(images[index]) for index in chosen], dtype=np.uint8)
+        fitted[chosen] = alike if shape[:2] == image_shape[:2] else fit(alike, *image_shape[:2])
     return fitted
 
 

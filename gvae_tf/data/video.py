@@ -12,8 +12,8 @@ from av.container import InputContainer
 from av.sidedata.sidedata import Type
 from numpy.typing import NDArray
 
+from gvae_tf.config.kinds import LARGEST_SIDE
 from gvae_tf.data.coded_colours import Coding, as_srgb
-from gvae_tf.data.resize import LARGEST_SIDE
 from gvae_tf.data.stated_length import stated_bytes
 
 # A playlist under a video's name could name other files or addresses to read.

@@ -29,7 +29,7 @@ def sweep(plans: Sequence[Run], seeds: int, folder: Path, train: Train) -> Itera
     findings = Findings(
         [Cell(p.dataset, p.model, data_options=p.data_options.values()) for p in plans]
     )
-    fingerprints: dict[tuple[str, str], str] = {}
+    fingerprints: dict[tuple[str, str, int], str] = {}
     for seed in range(seeds):
         for plan, cell in zip(plans, findings.cells, strict=True):
             variant = "-".join(f"{name}={value}" for name, value in cell.data_options.items())
@@ -40,8 +40,12 @@ def sweep(plans: Sequence[Run], seeds: int, folder: Path, train: Train) -> Itera
                 if results is None and not _has_data(settings, findings):
                     break
                 results = results or _train(train, run, settings)
-                fingerprint = run.read_manifest().data_fingerprint
-                if fingerprints.setdefault((plan.dataset, variant), fingerprint) != fingerprint:
+                manifest = run.read_manifest()
+                key = plan.dataset, variant, manifest.format_version
+                if (
+                    fingerprints.setdefault(key, manifest.data_fingerprint)
+                    != manifest.data_fingerprint
+                ):
                     raise UserError(
                         f"{run.path} has other data than earlier runs: give a new --output_dir."
                     )

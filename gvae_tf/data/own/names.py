@@ -1,19 +1,50 @@
-"""Users' names of files and groups."""
+"""Users' names of files, groups and splits."""
 
 import numbers
 import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gvae_tf.errors import UserError
 
+SPLIT_NAMES = {
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "dev": "validation",
+    "test": "test",
+    "testing": "test",
+}
 MOST_LISTED = 20
 EXACT_NAMES = "exact_names.txt"
 FROM_PYTHON = "give numbers in place of the names, as np.unique(names, return_inverse=True) does,"
+
+
+class Labels(NamedTuple):
+    """The empty name stands for what is not known."""
+
+    group: str
+    domain: str = ""
+    view: str = ""
+    split: str = ""
+    others: tuple[tuple[str, str], ...] = ()  # Further factors, by name.
+
+    def by_name(self) -> dict[str, str]:
+        return dict([*self.others, *zip(self._fields, self[:-1], strict=False)])
+
+
+class Listing(NamedTuple):
+    """Files with their labels, and notes on what was passed over."""
+
+    paths: list[str]
+    labels: list[Labels]
+    notes: list[str]
 
 
 def as_text(name: str) -> str:
@@ -96,6 +127,11 @@ def group_names(values: Iterable[Any]) -> list[str]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise UserError(f"Expected a name for each example, but received {values!r}: give a list.")
     return list(map(Spellings(FROM_PYTHON).of_value, values))
+
+
+def check_several(groups: set[str]) -> None:
+    if len(groups) == 1:
+        raise UserError(f"There is only one group, {min(groups)}: give two or more to tell apart.")
 
 
 def listed(names: Sequence[str], most: int = MOST_LISTED) -> str:

@@ -8,6 +8,7 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.image_classification import mnist
 
 from gvae_tf import data
+from gvae_tf.config.data import Digits
 from gvae_tf.data.built_in.rotated_mnist import RotatedMnist
 from gvae_tf.data.built_in.utkface import has_duplicate
 from gvae_tf.data.dataset import SPLITS
@@ -65,9 +66,9 @@ def test_tfds_mnist_gives_the_draw_of_the_idx_files(tmp_path, monkeypatch):
     monkeypatch.setattr(mnist, "_TEST_EXAMPLES", 300)
     monkeypatch.setattr(tfds.download.DownloadManager, "download_and_extract", unreachable)
     with pytest.raises(UserError, match=r"Could not download MNIST.*--data_dir"):
-        data.prepare(RotatedMnist(data_dir=tmp_path / "tfds"))
+        data.prepare(RotatedMnist(data_dir=tmp_path / "tfds", options=Digits()))
     monkeypatch.setattr(tfds.download.DownloadManager, "download_and_extract", unpacked)
-    builder = RotatedMnist(data_dir=tmp_path / "tfds")
+    builder = RotatedMnist(data_dir=tmp_path / "tfds", options=Digits())
     data.prepare(builder)
     expected = data.load("rotated_mnist", "test", tmp_path / "files")
     assert builder.open().read(["test"]).fingerprint == expected.fingerprint

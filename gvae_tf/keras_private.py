@@ -6,6 +6,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+# The starts of the attributes in which a layer tracks the layers that it holds.
+TRACKING_ATTRIBUTES = ("_layers", "_self_")
 # By the replica's context, which lasts for one step, and by the layer's id.
 _apart: weakref.WeakKeyDictionary[Any, dict[int, list[tf.Tensor]]] = weakref.WeakKeyDictionary()
 

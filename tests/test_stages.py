@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from gvae_tf import pipeline
+from gvae_tf import Contrastive, pipeline
 from gvae_tf.config import Run
+from gvae_tf.config.training import Stage
 from gvae_tf.data.own.from_arrays import from_arrays
 from gvae_tf.errors import UserError
 from gvae_tf.training.history import History, Mark
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.schedule import is_finished, learning_rate, stage_spent
+from gvae_tf.training.stages import staged
 from tests.launch.commands import at_step, settings
 
 IMAGES = np.random.default_rng(0).integers(256, size=(56, 16, 16, 3), dtype=np.uint8)
@@ -136,6 +138,14 @@ def test_a_stage_goes_on_from_the_best_weights_of_the_one_before(tmp_path, monke
     np.testing.assert_array_equal(final[f"model/{name}"], best[0][f"best/{name}"])
     assert not np.array_equal(best[0][f"model/{name}"], best[0][f"best/{name}"])
     assert f"best/{name}" not in final
+
+
+def test_a_layer_with_statistics_alone_goes_on_gathering_them():
+    normalise = keras.layers.BatchNormalization(center=False, scale=False)
+    encoder = keras.Sequential([keras.layers.Flatten(), keras.layers.Dense(8), normalise])
+    copy = staged(Contrastive((16, 16, 3), 4, encoder), Stage())
+    copy(IMAGES.reshape(14, 4, 16, 16, 3), training=True)
+    assert copy.encoder.layers[-1].moving_mean.numpy().any()
 
 
 def test_each_stage_has_its_own_schedule_and_never_comes_back():

@@ -1,6 +1,8 @@
 """What models take, give, and say of themselves."""
 
+import collections
 import dataclasses
+import functools
 from typing import Any, NamedTuple, TypeAlias
 
 
@@ -34,6 +36,14 @@ class SingleCode(NamedTuple):
 
 # A named tuple with a `content`, and whatever else a model's `encode` gives.
 AnyCodes: TypeAlias = Any
+
+
+@functools.cache
+def tuple_of(codes: tuple[str, ...]) -> Any:
+    """The named tuple for the means of `codes`, and then their standard deviations."""
+    fields = (*codes, *(f"{code}_stddev" for code in codes))
+    known: dict[tuple[str, ...], Any] = {kind._fields: kind for kind in (Codes, SingleCode)}
+    return known.get(fields) or collections.namedtuple("Codes", fields)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -14,7 +14,7 @@ from gvae_tf.keras_private import BuiltModel
 from gvae_tf.layers import replicas
 from gvae_tf.layers.base import check_rows
 from gvae_tf.layers.gaussian import GaussianPosterior, distribution
-from gvae_tf.models.declarations import AnyCodes, Batch, Description, SingleCode, Term
+from gvae_tf.models.declarations import AnyCodes, Batch, Description, Term, tuple_of
 from gvae_tf.networks.choice import chosen_networks
 from gvae_tf.networks.grids import ImageShape
 from gvae_tf.networks.inventory import assign, named_layers, named_variables
@@ -144,8 +144,9 @@ class GroupModel(BuiltModel):
 
     def encode(self, images: tf.Tensor) -> AnyCodes:
         """The codes of uint8 images `[N, H, W, C]`, each from its own image alone."""
-        content = distribution(self.posteriors(self.checked(images, "N"))[0])
-        return SingleCode(content.mean(), content.stddev())
+        posteriors = list(map(distribution, self.posteriors(self.checked(images, "N"))))
+        means, stddevs = [one.mean() for one in posteriors], [one.stddev() for one in posteriors]
+        return tuple_of(self.CODES)(*means, *stddevs)
 
     def posteriors(self, images: tf.Tensor, training: bool = False) -> list[tf.Tensor]:
         """The Gaussian of each of `CODES`, for `[N, H, W, C]` or `[groups, members, H, W, C]`."""

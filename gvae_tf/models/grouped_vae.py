@@ -9,7 +9,7 @@ from gvae_tf.config.models import GroupedSettings, ModelSettings
 from gvae_tf.layers import MeanPooling, ProductPooling, distribution
 from gvae_tf.layers.pooling import GroupPooling
 from gvae_tf.models.autoencoder import Autoencoder
-from gvae_tf.models.declarations import CONTENT_KL, RECONSTRUCTION, Batch, Codes, SingleCode, Term
+from gvae_tf.models.declarations import CONTENT_KL, RECONSTRUCTION, Batch, SingleCode, Term
 from gvae_tf.models.group_model import Terms
 
 
@@ -60,12 +60,6 @@ class GroupedVAE(Autoencoder):
             "content_kl": content_kl,
             "transformation_kl": self.kl(transformation, mask=mask),
         }
-
-    def encode(self, images: tf.Tensor) -> Codes:
-        content, transformation = map(distribution, self.posteriors(self.checked(images, "N")))
-        return Codes(
-            content.mean(), transformation.mean(), content.stddev(), transformation.stddev()
-        )
 
     def encode_groups(self, images: tf.Tensor, mask: tf.Tensor | None = None) -> SingleCode:
         """The pooled content of uint8 `[groups, members, H, W, C]`. `VAE` takes their mean."""

@@ -8,6 +8,8 @@ from typing import Any
 
 import keras
 
+from gvae_tf.keras_private import TRACKING_ATTRIBUTES
+
 # Any other policy, such as a quantised one, goes with its weights.
 INTERCHANGEABLE = ("float32", "mixed_float16", "mixed_bfloat16")
 
@@ -79,10 +81,8 @@ def _inside(layer: keras.Layer) -> Iterable[tuple[str, Any]]:
     if isinstance(layer, keras.Function | keras.Sequential):
         classes = _numbered(type(inner).__name__ for inner in layer.layers)
         return zip(classes, layer.layers, strict=True)
-    # Keras's private lists of the same layers would give them their places as names.
-    public = {name: value for name, value in vars(layer).items() if not name.startswith("_")}
-    private = sorted(vars(layer).items(), key=lambda pair: not isinstance(pair[1], keras.Layer))
-    return [*public.items(), *private]
+    # Keras's and TensorFlow's own lists of the same layers would give them their places as names.
+    return sorted(vars(layer).items(), key=lambda pair: pair[0].startswith(TRACKING_ATTRIBUTES))
 
 
 def _numbered(names: Iterable[str]) -> Iterator[str]:

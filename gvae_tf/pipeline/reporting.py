@@ -28,7 +28,7 @@ def report(
     write_text(output.report, run_page(results, rivals, pictures, run.read_history(), flags))
     if output.manifest.exists():
         with run.locked():
-            run.seal(run.report)
+            output.seal(output.report)
     return output.report
 
 

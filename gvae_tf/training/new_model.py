@@ -30,15 +30,10 @@ def new_model(
         chosen, options = (*taken, *networks[len(taken) :]), settings.model_options.values()
         if OWN in chosen:
             raise SettingError("Networks of your own are given in Python: call fit(networks=...).")
-        for one, own in zip(
-            chosen, (settings.encoder_options, settings.decoder_options), strict=False
-        ):
-            options |= own.values() if isinstance(one, str) else {}
-        options |= {
-            "pixel_mean": scale[0],
-            "pixel_stddev": scale[1],
-            "seed": settings.training.seed,
-        }
+        records = settings.encoder_options, settings.decoder_options
+        for network, own in zip(chosen, records, strict=False):
+            options |= own.values() if isinstance(network, str) else {}
+        options.update(pixel_mean=scale[0], pixel_stddev=scale[1], seed=settings.training.seed)
         model = kind(data.image_shape, networks=chosen, **options)
         try:
             # A copy leaves the user's own networks as they are, and proves that the run will load.

@@ -67,9 +67,8 @@ class RunDirectory(RunFiles):
             raise UserError(f"{self.manifest} is damaged: put back a copy of it.") from error
 
     def class_of(self, settings: Run) -> type[GroupModel]:
-        return (
-            self._own_model if self._own_model and settings.model == OWN else MODELS[settings.model]
-        )
+        own = self._own_model
+        return own if own and settings.model == OWN else MODELS[settings.model]
 
     def read_history(self) -> History:
         return self._latest().history

@@ -45,11 +45,12 @@ def frozen_in(model: GroupModel, stage: Stage) -> set[str]:
 def staged(model: GroupModel, stage: Stage) -> GroupModel:
     """A compiled copy, with only the stage's weights to train and only its terms in the loss."""
     copy, frozen = model.copy(), frozen_in(model, stage)
-    for name, variable in named_variables(copy).items():
-        variable.trainable &= name not in frozen
+    fixed = {id(one) for name, one in named_variables(copy).items() if name in frozen}
+    for weight in copy.weights:
+        weight.trainable &= id(weight) not in fixed
     # Batch normalisation keeps its statistics only if the layer itself is frozen.
     for layer in named_layers(copy).values():
-        if layer.weights and not layer.trainable_weights:
+        if layer.weights and fixed.issuperset(map(id, layer.weights)):
             layer.trainable = False
     if stage.terms:
         terms = _among(stage.terms, [*model.TERMS], "term")

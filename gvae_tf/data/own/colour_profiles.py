@@ -39,10 +39,8 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     # LittleCMS's shortcut for grey is coarse in the shadows.
     flags = ImageCms.Flags.NOOPTIMIZE if mode == "L" else ImageCms.Flags.NONE
     try:
-        source, screen = (
-            ImageCms.getOpenProfile(io.BytesIO(profile)),
-            ImageCms.createProfile("sRGB"),
-        )
+        source = ImageCms.getOpenProfile(io.BytesIO(profile))
+        screen = ImageCms.createProfile("sRGB")
         transform = ImageCms.buildTransform(source, screen, mode, "RGB", intent, flags)
     except ImageCms.PyCMSError:
         return None

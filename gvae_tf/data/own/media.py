@@ -30,17 +30,14 @@ def is_video(path: str) -> bool:
 
 def find_media(folder: str) -> list[str]:
     """The pictures and videos under `folder`, in order of name."""
-    found = (
-        path
-        for path in walk(folder)
-        if path.lower().endswith(PICTURES + VIDEOS) or (os.path.isfile(path) and is_picture(path))
-    )
+    endings = PICTURES + VIDEOS
+    found = (path for path in walk(folder) if path.lower().endswith(endings) or is_picture(path))
     return sorted(found, key=as_text)
 
 
 def frames_of(path: str, step: int = 1) -> Iterator[tuple[int | None, NDArray[np.uint8]]]:
     """`pictures`, or the frames of a video, or nothing."""
-    if os.path.isfile(path) and is_picture(path):
+    if is_picture(path):
         return pictures(path, step)
     return video.frames(path, step) if os.path.isfile(path) and is_video(path) else iter(())
 
@@ -54,7 +51,7 @@ class MediaReader:
         self._paths, self._size, self._frame_step = paths, size, frame_step
         self.unreadable: list[str] = []
         # Headers first, so that a picture past the limit is refused before the long part.
-        self._is_picture = [os.path.isfile(path) and is_picture(path) for path in paths]
+        self._is_picture = [is_picture(path) for path in paths]
 
     def __iter__(self) -> Iterator[tuple[int, int | None, NDArray[np.uint8]]]:
         stills = progress_bar(self._stills(), total=len(self._paths), unit=" files")

@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import IO
 
 import numpy as np
@@ -15,7 +16,7 @@ from gvae_tf.data.own import pillow_picture, png_file, tiff_file
 from gvae_tf.data.own.colour_profiles import as_image
 from gvae_tf.data.own.names import as_text
 from gvae_tf.data.own.pillow_picture import Frames, orientation
-from gvae_tf.data.own.stored_picture import MOST_PIXELS, StoredPicture, TooLarge
+from gvae_tf.data.own.stored_picture import MOST_PIXELS, StoredPicture
 from gvae_tf.errors import UserError
 
 # A smaller file that states too many pixels more likely has a damaged header.
@@ -27,18 +28,12 @@ MODES = ("L", "LA", "RGB", "RGBA")
 
 def is_picture(path: str) -> bool:
     """By its header alone. Refuses one of more than `MOST_PIXELS`."""
-    try:
-        with _decoding(path) as file:
-            start = _start(file)
-            if start.startswith(png_file.SIGNATURE):
-                png_file.check_header(file)
-            elif start.startswith(tiff_file.SIGNATURES):
-                tiff_file.check_header(file)
-            else:
-                pillow_picture.opened(file)
-    except OSError:
-        return False
-    return True
+    # Opening a named pipe would wait for ever.
+    if os.path.isfile(path):
+        with contextlib.suppress(OSError), _decoding(path) as file:
+            _reader(file).check_header(file)
+            return True
+    return False
 
 
 def pictures(path: str, step: int = 1) -> Iterator[tuple[int | None, NDArray[np.uint8]]]:
@@ -50,7 +45,7 @@ def pictures(path: str, step: int = 1) -> Iterator[tuple[int | None, NDArray[np.
 
     def decoded() -> Frames:
         with _decoding(path) as file:
-            yield from _frames(file, step)
+            yield from _reader(file).frames(file, step)
 
     return ((number, picture.shown(as_text(path))) for number, picture in decoded())
 
@@ -66,7 +61,7 @@ def picture_in_mode(path: Path, mode: str) -> NDArray[np.uint8]:
     """As Pillow's L, RGB or RGBA, for a built-in data set, which cannot do without it."""
     try:
         with _decoding(str(path)) as file:
-            pixels = next(_frames(file, 1))[1].with_alpha(str(path))
+            pixels = _first(file).with_alpha(str(path))
     except OSError as error:
         raise UserError(f"{path} is not a readable picture: fetch it again.") from error
     return np.asarray(as_image(pixels, MODES[pixels.shape[2] - 1]).convert(mode))
@@ -106,7 +101,7 @@ def _from_its_file(image: Image.Image) -> StoredPicture | None:
                 fresh.seek(image.tell())
                 if _held(fresh) != _held(image):
                     return None
-        return tiff_file.page(file, image.tell()) if is_tiff else next(_frames(file, 1))[1]
+        return tiff_file.page(file, image.tell()) if is_tiff else _first(file)
     return None
 
 
@@ -124,20 +119,18 @@ def _held(image: Image.Image) -> tuple[object, ...]:
     return pixels, turn, image.size, image.mode, image.getpalette(), image.info.get("icc_profile")
 
 
-def _frames(file: IO[bytes], step: int) -> Frames:
-    start = _start(file)
-    if start.startswith(png_file.SIGNATURE):
-        return png_file.frames(file, step)
-    if start.startswith(tiff_file.SIGNATURES):
-        return tiff_file.frames(file, step)
-    return pillow_picture.frames(file, step)
+def _first(file: IO[bytes]) -> StoredPicture:
+    return next(_reader(file).frames(file, 1))[1]
 
 
-def _start(file: IO[bytes]) -> bytes:
+def _reader(file: IO[bytes]) -> ModuleType:
+    """Each has `check_header` and `frames`."""
     file.seek(0)
     start = file.read(8)
     file.seek(0)
-    return start
+    if start.startswith(png_file.SIGNATURE):
+        return png_file
+    return tiff_file if start.startswith(tiff_file.SIGNATURES) else pillow_picture
 
 
 @contextlib.contextmanager
@@ -146,7 +139,7 @@ def _decoding(path: str) -> Iterator[IO[bytes]]:
     try:
         with open(path, "rb") as file:
             yield file
-    except (TooLarge, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError as error:
         if os.path.getsize(path) < LEAST_LARGE_BYTES:
             raise OSError(f"{path} is damaged") from error
         raise UserError(

@@ -44,6 +44,10 @@ def opened(file: IO[bytes]) -> Image.Image:
     return image
 
 
+# Opening reads the header alone.
+check_header = opened
+
+
 def frames(file: IO[bytes], step: int) -> Frames:
     """The number is None unless the file is an animation."""
     image = opened(file)

@@ -1,7 +1,9 @@
 """PNG files. Pillow drops half of 16-bit colour, skips some checksums and fails on bad metadata."""
 
+import contextlib
 import dataclasses
 import io
+import itertools
 import logging
 import struct
 import zlib
@@ -38,31 +40,24 @@ def check_header(file: IO[bytes]) -> None:
 def frames(file: IO[bytes], step: int) -> Frames:
     chunks = list(_chunks(file.read()))
     named = dict(reversed(chunks))
-    decoded = _decoded(chunks, step)
     coding = Coding(*named[b"cICP"][:2]) if len(named.get(b"cICP", b"")) == 4 else None
-    for number, picture in decoded:
+    for number, picture in _decoded(chunks, step):
         values, bits = picture.values, None
         if named[b"IHDR"][8] == 16 and number is None:
             values = np.atleast_3d(imagecodecs.png_decode(_joined(chunks, ()).getvalue()))
             declared = named.get(b"sBIT", b"")[:1]
             bits = 16 if coding else ord(declared) if b"\x08" <= declared < b"\x10" else None
         yield number, dataclasses.replace(picture, values=values, bits=bits, coding=coding)
-    if b"acTL" in named and sum(kind == b"fcTL" for kind, _ in chunks) < int.from_bytes(
-        named[b"acTL"][:4]
-    ):
+    stated_frames = int.from_bytes(named.get(b"acTL", b"")[:4])
+    if sum(kind == b"fcTL" for kind, _ in chunks) < stated_frames:
         raise OSError("Frames are missing")
 
 
 def _decoded(chunks: Chunks, step: int) -> Frames:
     for metadata in METADATA:
         decoded = pillow_picture.frames(_joined(chunks, metadata), step)
-        try:
-            first = next(decoded)
-        except (ValueError, SyntaxError, OSError):
-            continue
-        yield first
-        yield from decoded
-        return
+        with contextlib.suppress(ValueError, SyntaxError, OSError):
+            return itertools.chain([next(decoded)], decoded)
     raise OSError("The pixels do not decode")
 
 

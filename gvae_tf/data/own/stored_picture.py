@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from gvae_tf.data.coded_colours import Coding, as_srgb
 from gvae_tf.data.own.colour_profiles import apply_profile, as_image
@@ -16,13 +17,9 @@ MOST_PIXELS = 150_000_000
 UPSIDE_DOWN, MIRRORED = (3, 4, 7, 8), (2, 3, 6, 7)
 
 
-class TooLarge(Exception):
-    """A header states more than `MOST_PIXELS`."""
-
-
 def check_size(width: int, height: int) -> None:
     if width * height > MOST_PIXELS:
-        raise TooLarge
+        raise Image.DecompressionBombError
 
 
 @dataclasses.dataclass(frozen=True)

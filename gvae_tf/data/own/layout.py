@@ -32,13 +32,12 @@ def list_folder(folder: str, group_depth: int | None) -> Listing:
             "or give a CSV file of path and group."
         )
     keys = max(clips, pictures, key=len)
-    sizes = collections.Counter(keys.values())
-    places = _places(sizes, are_files=keys is clips, flat=group_depth is None)
+    places = _places(keys.values(), are_files=keys is clips, flat=group_depth is None)
     places = {key: place for key, place in places.items() if place.parts}
     if not places:
         raise UserError(f"{folder} holds splits with no folder of pictures in them: {ADVICE}.")
     if keys is not clips:
-        group_depth = group_depth or _depth_of_groups(folder, _sizes(places, sizes))
+        group_depth = group_depth or _depth_of_groups(folder, pictures, places)
     labels, notes = _pooled(_labels(folder, places, group_depth))
     kind = "clips" if keys is clips else "pictures in a group's folder"
     if any(place.split for place in places.values()):
@@ -51,17 +50,15 @@ def list_named(folder: str, group_depth: int | None) -> Listing:
     """A gallery is laid out as for training. But pictures and videos count alike, a file outside
     any group's folder is named after itself, and splits mean nothing."""
     files = _files(folder)
-    sizes = collections.Counter(files.values())
-    places = _places(sizes, are_files=False, flat=False)
+    places = _places(files.values(), are_files=False, flat=False)
     if min(map(len, places)) > 1 and not any(place.parts for place in places.values()):
         # The folder that holds the splits may be a name, and not a wrapper.
         files = {path: parts[:-1] for path, parts in files.items()}
-        sizes = collections.Counter(files.values())
-        places = _places(sizes, are_files=False, flat=False)
+        places = _places(files.values(), are_files=False, flat=False)
     if len({place.parts[:1] for place in places.values()}) == 1 and not group_depth:
         places = _one_name_or_many(folder, files, places)
     in_folders = {key: place for key, place in places.items() if place.parts}
-    depth = group_depth or _depth_of_groups(folder, _sizes(in_folders, sizes))
+    depth = group_depth or _depth_of_groups(folder, files, in_folders)
     named = {}
     for path, parts in files.items():
         place = places.get(parts)
@@ -124,13 +121,6 @@ def _one_name_or_many(
     )
 
 
-def _sizes(places: dict[Parts, Place], sizes: Mapping[Parts, int]) -> dict[Parts, int]:
-    total: collections.Counter[Parts] = collections.Counter()
-    for key, place in places.items():
-        total[place.parts] += sizes[key]
-    return total
-
-
 def _labels(folder: str, places: Mapping[Key, Place], depth: int | None) -> dict[Key, Labels]:
     spellings, where = Spellings.in_folder(folder), f"{folder}: the group"
     labels = {}
@@ -165,14 +155,15 @@ def _listing(
     return Listing(list(labels), list(labels.values()), notes)
 
 
-def _depth_of_groups(folder: str, sizes: Mapping[Parts, int]) -> int:
+def _depth_of_groups(folder: str, files: dict[str, Parts], places: dict[Parts, Place]) -> int:
     """1, unless some folder has most of its files in several subfolders, which may be as many
     subjects. `sizes` counts the files that lie directly in each folder."""
+    sizes = collections.Counter(places[key].parts for key in files.values() if key in places)
     below = collections.defaultdict(list)
     for parts, size in sizes.items():
         if len(parts) > 1:
             below[parts[:1]].append(size)
-    if not any(len(inner) > 1 and sum(inner) > sizes.get(top, 0) for top, inner in below.items()):
+    if not any(len(inner) > 1 and sum(inner) > sizes[top] for top, inner in below.items()):
         return 1
     # The least depth that gives each number of groups.
     depths: dict[int, int] = {}

@@ -134,7 +134,7 @@ def check_several(groups: set[str]) -> None:
         raise UserError(f"There is only one group, {min(groups)}: give two or more to tell apart.")
 
 
-def listed(names: Sequence[str], most: int = MOST_LISTED) -> str:
+def listed(names: Sequence[str], most: int) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(as_text, names[:most])) + rest
 

@@ -41,7 +41,6 @@ def without_splits(paths: Collection[Parts], are_files: bool, flat: bool) -> dic
     for path in paths:
         for depth, name in enumerate(path):
             inside[path[:depth]].add(name)
-    inside = dict(inside)
     found: dict[Parts, Place] = {}
     for parent, names in inside.items():
         folders = [name for name in names if not are_files or (*parent, name) in inside]

@@ -81,11 +81,9 @@ class UtkFace(GroupedBuilder):
 
     def _labelled(self, files: list[Path]) -> tuple[list[Path], NDArray[Any], NDArray[Any]]:
         """In an order that is random and fixed: by a hash of the name."""
-        named = sorted(
-            ((name[0], path) for name, path in by_name(files, FILE)),
-            key=lambda pair: hashlib.sha256(ascii(pair[0]).encode()).digest(),
-        )
-        parsed = [(path, re.match(LABELS, name)) for name, path in named]
+        paths = {name[0]: path for name, path in by_name(files, FILE)}
+        names = sorted(paths, key=lambda name: hashlib.sha256(ascii(name).encode()).digest())
+        parsed = [(paths[name], re.match(LABELS, name)) for name in names]
         if malformed := sum(labels is None for _, labels in parsed):
             self._note(f"{malformed:,} files are skipped: their names lack an age, sex or race.")
         faces = [(path, labels) for path, labels in parsed if labels and labels["race"] in RACES]
@@ -102,15 +100,14 @@ def _splits(sexes: NDArray[Any], races: NDArray[Any], repeated: NDArray[np.bool_
     """A picture with a duplicate trains, so that no picture is on both sides."""
     splits = np.full(len(sexes), "train", object)
     held_out = np.repeat(list(HELD_OUT), list(HELD_OUT.values()))
-    for sex in SEXES.values():
-        for race in RACES.values():
-            cell = np.flatnonzero((sexes == sex) & (races == race) & ~repeated)
-            if len(cell) <= len(held_out):
-                raise UserError(
-                    f"These files have {len(cell):,} different {race} {sex} faces, and scoring "
-                    f"alone takes {len(held_out):,}: give --data_dir all of UTKFace."
-                )
-            splits[cell[: len(held_out)]] = held_out
+    for sex, race in itertools.product(SEXES.values(), RACES.values()):
+        cell = np.flatnonzero((sexes == sex) & (races == race) & ~repeated)
+        if len(cell) <= len(held_out):
+            raise UserError(
+                f"These files have {len(cell):,} different {race} {sex} faces, and scoring "
+                f"alone takes {len(held_out):,}: give --data_dir all of UTKFace."
+            )
+        splits[cell[: len(held_out)]] = held_out
     return splits
 
 

@@ -76,12 +76,10 @@ class LpcSprites(GroupedBuilder):
     )
 
     def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:
-        characters = standard_characters()
-        if table := _ending_in("characters.csv", files):
-            listed = read_characters(table)
-            if listed != characters:
-                self._note(f"These are the {len(listed)} characters of your characters.csv.")
-            characters = listed
+        table, standard = _ending_in("characters.csv", files), standard_characters()
+        characters = read_characters(table) if table else standard
+        if characters != standard:
+            self._note(f"These are the {len(characters)} characters of your characters.csv.")
         needed = sorted({layer for character in characters for layer in character.layers})
         sheets = {layer: _sheet(layer, files) for layer in needed}
         for number, (split, layers) in enumerate(characters):
@@ -89,11 +87,10 @@ class LpcSprites(GroupedBuilder):
 
 
 def _ending_in(relative: str, files: list[Path]) -> Path | None:
-    ending = f"/{relative.lower()}"
-    matches = (
-        path for path in reversed(files) if path.absolute().as_posix().lower().endswith(ending)
-    )
-    return next(matches, None)
+    for path in reversed(files):
+        if path.absolute().as_posix().lower().endswith(f"/{relative.lower()}"):
+            return path
+    return None
 
 
 def _sheet(layer: str, files: list[Path]) -> Image.Image:

@@ -26,18 +26,17 @@ def by_variant(cells: Sequence[Cell], study: DomainScores) -> Table:
     """A row for each variant and method, with the paper's beside ours."""
     option, _ = _variant(cells[0])
     titles = list(measures(study.content, study))
-    counts = {(_variant(cell), cell.title): (len(cell.runs), cell.replaced) for cell in cells}
+    counts = {(_variant(cell), cell.title): cell.counts for cell in cells}
     rows = []
     for variant, methods in _scores(cells).items():
         place = {option: Figure(variant[1])}
         for method, seeds in methods.items():
             figures = _over_seeds([measures(scores, study) for scores in seeds])
-            tally = zip(COUNTS, map(Figure, counts.get((variant, method), ())), strict=False)
-            rows.append(Row(method, {**place, **figures, **dict(tally)}))
+            rows.append(Row(method, place | figures | counts.get((variant, method), {})))
         for model, f1 in FACES.get(variant, {}).items():
             parity = adjusted_parity(list(macro_by_domain(f1).values()), 0.5)
             figures = _over_seeds([{**f1_measures(f1, study), PARITY: parity}])
-            rows.append(Row(f"{MODELS[model].TITLE} (paper)", {**place, **figures}, published=True))
+            rows.append(Row(f"{MODELS[model].TITLE} (paper)", place | figures, published=True))
     return Table({option: Column(option.replace("_", " "), 0), **_columns(titles), **COUNTS}, rows)
 
 
@@ -50,22 +49,18 @@ def overview(cells: Sequence[Cell], study: DomainScores) -> Table:
     f1_titles = [f"F1 at {value}" for _, value in variants]
     rows = []
     for method in dict.fromkeys(method for methods in variants.values() for method in methods):
-        seeds = []
-        for scores in zip(
-            *(methods.get(method, []) for methods in variants.values()), strict=False
-        ):
+        seeds, runs = [], [methods.get(method, []) for methods in variants.values()]
+        for scores in zip(*runs, strict=False):
             f1 = [one.macro_f1 for one in scores]
             parities = [one.adjusted_parity for one in scores if one.adjusted_parity is not None]
             parities = parities or [adjusted_parity(f1, study.chance.macro_f1)]
-            seeds.append(
-                {
-                    **dict(zip(f1_titles, f1, strict=True)),
-                    "mean F1": statistics.mean(f1),
-                    PARITY: statistics.mean(parities),
-                    domain_title(study): statistics.mean(one.domain_f1 for one in scores),
-                    CHANGE: statistics.mean(one.change_detection for one in scores),
-                }
-            )
+            means = {
+                "mean F1": statistics.mean(f1),
+                PARITY: statistics.mean(parities),
+                domain_title(study): statistics.mean(one.domain_f1 for one in scores),
+                CHANGE: statistics.mean(one.change_detection for one in scores),
+            }
+            seeds.append(dict(zip(f1_titles, f1, strict=True)) | means)
         if seeds:
             rows.append(Row(method, _over_seeds(seeds)))
     return Table(_columns([*f1_titles, "mean F1", PARITY, domain_title(study), CHANGE]), rows)

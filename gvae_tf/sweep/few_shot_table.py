@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from gvae_tf.results import Results
 from gvae_tf.sweep.findings import COUNTS, Cell, Column, Figure, Row, Table, over_seeds
-from gvae_tf.sweep.published import TABLE_1, Published
+from gvae_tf.sweep.published import TABLE_1
 
 COLUMNS = {
     "1_shot": Column("1-shot %", has_std=True),
@@ -52,10 +52,10 @@ def few_shot_remarks(dataset: str) -> list[str]:
 
 
 def _model_row(cell: Cell) -> Row:
-    figures = {"seeds": Figure(len(cell.runs)), "replaced": Figure(cell.replaced)}
+    figures = cell.counts
     for column, measure in _MEASURES.items():
         if values := [value for value in map(measure, cell.runs) if value is not None]:
             figures[column] = over_seeds(values)
-    for shots, score in TABLE_1.get(cell.dataset, Published({})).scores.get(cell.model, {}).items():
-        figures[f"paper_{shots}_shot"] = Figure(score.mean, score.std)
+    if cell.dataset in TABLE_1:
+        figures |= TABLE_1[cell.dataset].scores.get(cell.model, {})
     return Row(cell.title, figures)

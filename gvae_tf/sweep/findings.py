@@ -30,6 +30,10 @@ class Cell:
     def title(self) -> str:
         return MODELS[self.model].TITLE
 
+    @property
+    def counts(self) -> dict[str, "Figure"]:
+        return {"seeds": Figure(len(self.runs)), "replaced": Figure(self.replaced)}
+
 
 @dataclasses.dataclass
 class Findings:

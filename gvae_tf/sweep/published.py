@@ -2,19 +2,19 @@
 
 from typing import NamedTuple
 
-from gvae_tf.evaluation.few_shot import Score
+from gvae_tf.sweep.findings import Figure
 
 
 class Published(NamedTuple):
-    """`scores` are by model and shots. `difference` says how our data differs from the paper's."""
+    """`scores` are by model and column. `difference` says how our data differs from the paper's."""
 
-    scores: dict[str, dict[int, Score]]
+    scores: dict[str, dict[str, Figure]]
     difference: str = ""
 
 
-def _row(*figures: tuple[float, float, float, float]) -> dict[str, dict[int, Score]]:
+def _row(*figures: tuple[float, float, float, float]) -> dict[str, dict[str, Figure]]:
     return {
-        model: {1: Score(*values[:2]), 5: Score(*values[2:])}
+        model: {"paper_1_shot": Figure(*values[:2]), "paper_5_shot": Figure(*values[2:])}
         for model, values in zip(("gvae", "mlvae", "vae"), figures, strict=True)
     }
 

@@ -42,10 +42,8 @@ def sweep(plans: Sequence[Run], seeds: int, folder: Path, train: Train) -> Itera
                 results = results or _train(train, run, settings)
                 manifest = run.read_manifest()
                 key = plan.dataset, variant, manifest.format_version
-                if (
-                    fingerprints.setdefault(key, manifest.data_fingerprint)
-                    != manifest.data_fingerprint
-                ):
+                earlier = fingerprints.setdefault(key, manifest.data_fingerprint)
+                if manifest.data_fingerprint != earlier:
                     raise UserError(
                         f"{run.path} has other data than earlier runs: give a new --output_dir."
                     )

@@ -53,9 +53,8 @@ class Gallery:
             rows = unit[start : start + PROBES_AT_ONCE] @ known.T
             for path, row in zip(queries.paths[start : start + len(rows)], rows, strict=True):
                 score, nearest = float(row.max()), self.names[row.argmax()]
-                answers.append(
-                    Answer(path, nearest if score >= self.threshold else None, score, nearest)
-                )
+                name = nearest if score >= self.threshold else None
+                answers.append(Answer(path, name, score, nearest))
         return answers
 
 

@@ -56,15 +56,10 @@ class Inputs:
         count = 0
         for name, index, values in self._files() if self.paths else self._rows():
             count += 1
-            if self._shape[2:] == (1,):
-                values = as_grey(values)
-            yield name, index, values
+            yield name, index, as_grey(values) if self._shape[2:] == (1,) else values
         if not count:
-            raise UserError(
-                unreadable_note(self.unreadable, MOST_LISTED)
-                if self.paths
-                else "There are no examples."
-            )
+            note = unreadable_note(self.unreadable, MOST_LISTED)
+            raise UserError(note if self.paths else "There are no examples.")
 
     def _files(self) -> Iterator[tuple[str, int, NDArray[Any]]]:
         reader = MediaReader(self.paths, (self._shape[0], self._shape[1]), self._frame_step)

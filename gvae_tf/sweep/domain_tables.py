@@ -5,6 +5,7 @@ import re
 import statistics
 from collections.abc import Mapping, Sequence
 
+from gvae_tf.config.data import BUILT_IN
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.probes import adjusted_parity, macro_by_domain
 from gvae_tf.models import MODELS
@@ -19,7 +20,7 @@ from gvae_tf.report.domains import (
 from gvae_tf.sweep.findings import COUNTS, Cell, Column, Figure, Row, Table, over_seeds
 from gvae_tf.sweep.published import FACES
 
-Variant = tuple[str, int]  # The data set's first option, and its value.
+Variant = tuple[str, int]  # A built-in data set's first option, and its value.
 
 
 def by_variant(cells: Sequence[Cell], study: DomainScores) -> Table:
@@ -29,7 +30,7 @@ def by_variant(cells: Sequence[Cell], study: DomainScores) -> Table:
     counts = {(_variant(cell), cell.title): cell.counts for cell in cells}
     rows = []
     for variant, methods in _scores(cells).items():
-        place = {option: Figure(variant[1])}
+        place = {option: Figure(variant[1])} if option else {}
         for method, seeds in methods.items():
             figures = _over_seeds([measures(scores, study) for scores in seeds])
             rows.append(Row(method, place | figures | counts.get((variant, method), {})))
@@ -37,7 +38,8 @@ def by_variant(cells: Sequence[Cell], study: DomainScores) -> Table:
             parity = adjusted_parity(list(macro_by_domain(f1).values()), 0.5)
             figures = _over_seeds([{**f1_measures(f1, study), PARITY: parity}])
             rows.append(Row(f"{MODELS[model].TITLE} (paper)", place | figures, published=True))
-    return Table({option: Column(option.replace("_", " "), 0), **_columns(titles), **COUNTS}, rows)
+    first = {option: Column(option.replace("_", " "), 0)} if option else {}
+    return Table(first | _columns(titles) | COUNTS, rows)
 
 
 def overview(cells: Sequence[Cell], study: DomainScores) -> Table:
@@ -77,7 +79,8 @@ def domain_remarks(cells: Sequence[Cell], study: DomainScores) -> list[str]:
 
 
 def _variant(cell: Cell) -> Variant:
-    return next(iter(cell.data_options.items()))
+    option, value = next(iter(cell.data_options.items()))
+    return (option, value) if cell.dataset in BUILT_IN else ("", 0)
 
 
 def _scores(cells: Sequence[Cell]) -> dict[Variant, dict[str, list[CodeScores]]]:

@@ -15,7 +15,7 @@ from gvae_tf.models import Codes
 from gvae_tf.networks.scaling import resized
 
 SWAPS = 2000
-VALUES_AT_ONCE = 2**25
+VALUES_AT_ONCE = 2**19
 
 
 class Swaps(NamedTuple):
@@ -90,9 +90,10 @@ def _mean_square(drawn: Callable[[slice], NDArray[Any]], truths: NDArray[np.uint
     for part in _parts(len(truths), truths.shape[1:]):
         rows, columns = picture_lines(truths[part])
         squares = np.square(drawn(part).astype(np.float32) - truths[part])
-        shown = squares[rows[:, :, None] & columns[:, None]]
-        total, count = total + float(shown.sum(dtype=np.float64)), count + shown.size
-    return total / count / 255**2
+        shown = rows[:, :, None] & columns[:, None]
+        squares[~shown] = 0
+        total, count = total + float(squares.sum(dtype=np.float64)), count + int(shown.sum())
+    return total / (count * truths.shape[-1]) / 255**2
 
 
 def _parts(count: int, image_shape: tuple[int, ...]) -> list[slice]:

@@ -18,19 +18,19 @@ CODE_TOLERANCE, PIXEL_TOLERANCE = 1e-3, 1.0
 def check_saved_model(folder: Path, functions: Mapping[str, Any]) -> None:
     """Runs the stored graph in a session, as a server does, and on the CPU."""
     requests = {name: sample_request(one.input_signature, ROWS) for name, one in functions.items()}
-    config, answers = tf.compat.v1.ConfigProto(device_count={"GPU": 0}), {}
+    config = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
     with tf.compat.v1.Session(graph=tf.Graph(), config=config) as session:
         graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
         # Here it would run, and in a server it would not.
         if any("PyFunc" in op.name for op in graph.meta_info_def.stripped_op_list.op):
             raise UserError("The model calls Python, which no server can: use TensorFlow alone.")
-        stored = graph.signature_def
+        fetches, feeds = {}, Request()
         for name, request in requests.items():
-            inputs, outputs = stored[name].inputs, stored[name].outputs
-            answers[name] = session.run(
-                {key: outputs[key].name for key in outputs},
-                {inputs[key].name: values for key, values in request.items()},
-            )
+            inputs, outputs = graph.signature_def[name].inputs, graph.signature_def[name].outputs
+            fetches[name] = {key: outputs[key].name for key in outputs}
+            feeds |= {inputs[key].name: values for key, values in request.items()}
+        # All at once, since each run would optimise the whole graph anew.
+        answers = session.run(fetches, feeds)
     for name, function in functions.items():
         check_answer(name, function, requests[name], answers[name])
 

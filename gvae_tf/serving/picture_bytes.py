@@ -31,6 +31,8 @@ def encode_pictures(images: tf.Tensor) -> tf.Tensor:
     return tf.map_fn(tf.io.encode_png, images, fn_output_signature=tf.string)
 
 
+# The same for every model, so it is traced once.
+@tf.function(input_signature=[tf.TensorSpec((), tf.string)], autograph=False)
 def _upright_rgb(file: tf.Tensor) -> tf.Tensor:
     start = tf.strings.substr(file, 0, 3)
     header = tf.cond(start == JPEG, lambda: jpeg_header(file), lambda: png_header(file))

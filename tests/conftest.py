@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,13 +9,49 @@ import tensorflow_datasets as tfds
 
 from gvae_tf.data import GroupedImages
 from gvae_tf.data.built_in import drawn_sprites, rotated_mnist, utkface
+from gvae_tf.serving import versions
 from gvae_tf.training.cluster import join_cluster
 
-# Before TensorFlow starts: a core for each process of the tests, and devices for tf.distribute.
-tf.config.threading.set_intra_op_parallelism_threads(1)
+# Before TensorFlow starts: devices for tf.distribute.
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )
+
+# Files that share a costly fixture go to one process. The longest start first, and the many short
+# files that are not listed fill the end, so that the processes finish together.
+TOGETHER = {
+    "models": ("conformance/test_models",),
+    "finished": ("test_train.", "test_evaluate_and_export", "test_recovery", "test_reproduce"),
+    "stored_models": ("test_stored_models",),
+    "commands": ("own/test_commands",),
+    "workers": ("test_workers",),
+    "layers": ("conformance/test_layers",),
+    "across_domains": ("test_across_domains",),
+    "devices": ("test_devices",),
+    "contrastive": ("launch/test_contrastive",),
+    "serving": ("serving/",),
+    "stages": ("test_stages",),
+    "own_models": ("test_own_models",),
+    "stored_formats": ("test_stored_formats",),
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    places = {}
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        listed = (name for name, parts in TOGETHER.items() if any(part in file for part in parts))
+        group = next(listed, item.path.stem)
+        item.add_marker(pytest.mark.xdist_group(group))
+        places[item] = [*TOGETHER, group].index(group)
+    items.sort(key=places.get)
+
+
+def pytest_collection_finish():
+    # Tracing makes millions of objects, and each full collection would walk all that is imported.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -45,9 +82,38 @@ def no_export(monkeypatch):
 
 
 @pytest.fixture
+def quick_export(monkeypatch):
+    """A real export, less the signatures that only wrap its encoder and its decoder."""
+    real = versions.signatures
+
+    def signatures(model):
+        return {
+            name: one for name, one in real(model).items() if not name.endswith(("_bytes", "swap"))
+        }
+
+    monkeypatch.setattr(versions, "signatures", signatures)
+
+
+@pytest.fixture
 def no_report(monkeypatch):
     """The same for its report's page."""
     monkeypatch.setattr("gvae_tf.pipeline.reporting.run_page", lambda *_: "")
+
+
+@pytest.fixture(scope="module")
+def few_swaps():
+    """Of the tests' few pictures, most of the usual number would be repeats."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("gvae_tf.evaluation.swap_error.SWAPS", 100)
+        yield
+
+
+@pytest.fixture(scope="module")
+def short_curves():
+    """Each point of a training curve takes longer than several small steps."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("gvae_tf.training.loop.CURVE_POINTS", 10)
+        yield
 
 
 @pytest.fixture

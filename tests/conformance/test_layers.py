@@ -1,5 +1,8 @@
 """Every layer through every way in which Keras and TensorFlow run one. Add a layer to LAYERS."""
 
+import inspect
+import json
+
 import keras
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ import tensorflow as tf
 import tensorflow_probability as tfp
 
 from gvae_tf import layers
+from tests.models.small import batches_of
 
 tfd = tfp.distributions
 GROUPS = np.random.default_rng(0).normal(size=(6, 3, 5)).astype(np.float32)
@@ -36,12 +40,11 @@ LAYERS = {
     "kl": lambda: layers.KLDivergence(0.5, warm_up_steps=3),
     "kl_mixture": lambda: layers.KLDivergence(prior=mixture(), seed=1),
     "kl_learned": lambda: layers.KLDivergence(prior=LearnedPrior()),
-    "nested": lambda: layers.NestedBlock(2, hidden=(6,), seed=1),
+    "nested": lambda: layers.NestedBlock(2, hidden=(6,), weight=0.5, kl_weight=0.2, seed=1),
     "contrast": lambda: layers.Contrast(2.0, temperature=0.5),
     "class_spread": layers.ClassSpread,
     "class_leak": layers.ClassLeak,
 }
-# XLA has a generator of its own.
 RANDOM = ("sampling", "kl_mixture", "nested")
 
 
@@ -78,6 +81,11 @@ def flat(values):
     return np.concatenate([np.ravel(tf.cast(part, tf.float32)) for part in tf.nest.flatten(values)])
 
 
+def as_stored(layer):
+    """Its config, in which a tuple has become a list."""
+    return json.loads(json.dumps(layer.get_config()))
+
+
 def trained(model, groups=GROUPS, **options):
     """Its losses and weights after three steps on the layer's own loss and on its output."""
 
@@ -90,7 +98,7 @@ def trained(model, groups=GROUPS, **options):
 
     model.compute_loss = compute_loss
     model.compile(keras.optimizers.SGD(0.01), **options)
-    model.fit(groups, batch_size=len(groups), epochs=3, shuffle=False, verbose=0)
+    model.fit(batches_of(groups, 3), shuffle=False, verbose=0)
     return flat(model.get_weights())
 
 
@@ -106,30 +114,31 @@ def test_the_three_kinds_of_model_agree_and_seeds_repeat(name):
         np.testing.assert_array_equal(flat(model_with(name, style)(GROUPS)), expected)
 
 
-def test_xla_trains_alike(name):
-    plain, compiled = (trained(model_with(name), jit_compile=xla) for xla in (False, True))
+def test_xla_trains_alike(name, with_xlas_draws):
+    plain = with_xlas_draws(trained, model_with(name), run_eagerly=True)
+    compiled = trained(model_with(name), jit_compile=True)
     if name in RANDOM:
         np.testing.assert_array_equal(compiled, trained(model_with(name), jit_compile=True))
-    np.testing.assert_allclose(compiled, plain, atol=0.3 if name in RANDOM else 1e-5)
+    np.testing.assert_allclose(compiled, plain, atol=1e-5)
     assert not np.allclose(compiled, flat(model_with(name).get_weights()))
 
 
 def test_replicas_keep_their_own_losses_across_an_exchange(two_replicas):
-    def loss():
+    def loss(**options):
         keras.utils.set_random_seed(0)
         codes = keras.layers.Dense(4)(inputs := keras.Input((3, 5)))
         terms = [LAYERS[name]()(codes) for name in ("kl_learned", "contrast", "kl", "class_leak")]
-        return trained(keras.Model(inputs, terms))
+        return trained(keras.Model(inputs, terms), **options)
 
     with two_replicas.scope():
         mirrored = loss()
-    np.testing.assert_allclose(mirrored, loss(), atol=1e-5)
+    np.testing.assert_allclose(mirrored, loss(run_eagerly=True), atol=1e-5)
 
 
 def test_two_replicas_train_like_one(name, two_replicas):
     with two_replicas.scope():
         mirrored = trained(model_with(name))
-    np.testing.assert_allclose(mirrored, trained(model_with(name)), atol=1e-5)
+    np.testing.assert_allclose(mirrored, trained(model_with(name), run_eagerly=True), atol=1e-5)
 
 
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
@@ -151,7 +160,13 @@ def test_it_is_saved_and_exported(name, tmp_path):
     model.set_weights([weight + 1 for weight in model.get_weights()])
     model.save(tmp_path / "model.keras")
     loaded = keras.models.load_model(tmp_path / "model.keras")
-    assert loaded.layers[-1].get_config().keys() == model.layers[-1].get_config().keys()
+    layer, twin = model.layers[-1], loaded.layers[-1]
+    assert as_stored(twin) == as_stored(layer)
+    assert set(inspect.signature(type(layer).__init__).parameters) <= {
+        "self",
+        "kwargs",
+        *layer.get_config(),
+    }
     for variable in (*model.variables, *loaded.variables):
         if variable.name == "seed_generator_state":
             variable.assign([7, 0])

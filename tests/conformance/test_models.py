@@ -1,6 +1,7 @@
 """Every model through every way in which Keras and TensorFlow run one."""
 
 import collections
+import functools
 
 import keras
 import numpy as np
@@ -11,22 +12,23 @@ from tensorflow.core.protobuf import saved_model_pb2
 from gvae_tf import FusedAdam
 from gvae_tf.models import MODELS, ContentEncoder
 from gvae_tf.serving import add_version
-from tests.models.small import BATCH, IMAGES, SHAPE, small, with_own_networks
+from tests.models.small import BATCH, IMAGES, SHAPE, batches_of, matrix, small, with_own_networks
 
 # One model of each kind, for what all of that kind share.
 KINDS = ("gvae", "nested_vae", "info_vae", "contrastive_gvae", "contrastive")
+MATRIX = matrix(MODELS, KINDS)
+# The step of contrastive_gvae holds all of that of contrastive.
+STEPS = matrix(MODELS, set(KINDS) - {"contrastive"})
 CLASSES = {**BATCH, "class_id": np.array([0, 1, 2, 0]), "class_size": np.full(4, 30)}
+# For tests that leave nothing in a model that the next would mind.
+reused = functools.cache(lambda make, name: make(name))
 
 
 def stepped(model, batch=CLASSES, run_eagerly=False):
     """The logs of one step of plain descent, and what it took off the weights."""
     before = np.concatenate([weight.ravel() for weight in model.get_weights()])
     model.compile(keras.optimizers.SGD(1.0), run_eagerly=run_eagerly)
-    # Without autotuning, which can keep the end of an iterator waiting for a minute.
-    options = tf.data.Options()
-    options.autotune.enabled = False
-    batches = tf.data.Dataset.from_tensors(batch).with_options(options)
-    logs = model.fit(batches, shuffle=False, verbose=0).history
+    logs = model.fit(batches_of(batch), shuffle=False, verbose=0).history
     after = np.concatenate([weight.ravel() for weight in model.get_weights()])
     return {term: values[0] for term, values in logs.items()}, before - after
 
@@ -42,9 +44,10 @@ def decoded_from(model, codes):
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
-        *((name, {}) for name in MODELS),
-        *((name, {"networks": "paper"}) for name in ("gvae", "beta_vae")),
-        ("beta_vae", {"networks": "conv"}),
+        *(pytest.param(*row.values, {}, marks=row.marks) for row in MATRIX),
+        ("gvae", {"networks": "paper"}),
+        pytest.param("beta_vae", {"networks": "paper"}, marks=pytest.mark.full_matrix),
+        pytest.param("beta_vae", {"networks": "conv"}, marks=pytest.mark.full_matrix),
     ],
 )
 def test_fit_evaluate_save_and_load(name, arguments, tmp_path):
@@ -55,8 +58,9 @@ def test_fit_evaluate_save_and_load(name, arguments, tmp_path):
     )
     model = small(name, **arguments, **{weight: 2.0})
     model.compile(keras.optimizers.Adam(3e-3))
-    validation = {"validation_data": (IMAGES[:2],), "validation_freq": 25}
-    logs = model.fit(IMAGES, epochs=25, verbose=0, **validation).history
+    validation = {"validation_data": (IMAGES[:2],), "validation_freq": 5}
+    repeated = np.concatenate([IMAGES] * 5)
+    logs = model.fit(repeated, batch_size=4, epochs=5, verbose=0, **validation).history
     assert set(logs) == {
         prefix + term for term in ("loss", *model.TERMS) for prefix in ("", "val_")
     }
@@ -65,6 +69,7 @@ def test_fit_evaluate_save_and_load(name, arguments, tmp_path):
     model.save(tmp_path / "model.keras")
     loaded = keras.models.load_model(tmp_path / "model.keras")
     assert type(loaded) is type(model)
+    assert (loaded.settings, loaded.seed) == (model.settings, 0)
     assert int(loaded.optimizer.iterations) == 25
     codes = model.encode(IMAGES[0])
     np.testing.assert_array_equal(np.hstack(loaded.encode(IMAGES[0])), np.hstack(codes))
@@ -81,29 +86,36 @@ def test_fit_evaluate_save_and_load(name, arguments, tmp_path):
     assert loss(loaded) == pytest.approx(loss(model), rel=1e-6)
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_xla_step_agrees_with_the_plain_one(name):
-    """On the terms without chance in them, since XLA draws other samples."""
-    logs = []
-    for xla in (False, True):
-        model = small(name) if name in ("gvae", "contrastive_gvae") else with_own_networks(name)
-        model.compile(FusedAdam(), jit_compile=xla)
+@pytest.mark.parametrize("name", STEPS)
+def test_xla_step_agrees_with_the_plain_one(name, with_xlas_draws):
+    make = small if name in ("gvae", "contrastive_gvae") else with_own_networks
+    plain, compiled = make(name), make(name)
+
+    def step(model, **options):
+        """Its logs, and Adam's momentum, which is a tenth of the gradient."""
+        model.compile(FusedAdam(), **options)
         before = model.encoder.get_weights()[0]
-        logs.append(model.train_on_batch(BATCH, return_dict=True))
+        logs = model.train_on_batch(CLASSES, return_dict=True)
         moved = np.abs(model.encoder.get_weights()[0] - before).max()
         assert moved == pytest.approx(1e-3, rel=0.01)
-    for term in [
-        term for term in model.TERMS if term.endswith(("_kl", "class_spread")) or term == "contrast"
-    ]:
-        assert logs[0][term] == pytest.approx(logs[1][term], rel=1e-4)
+        momenta = [model.optimizer.moments(weight)[0] for weight in model.trainable_weights]
+        return logs, np.concatenate(list(map(np.ravel, momenta)))
+
+    expected_logs, expected = with_xlas_draws(step, plain, run_eagerly=True)
+    logs, momentum = step(compiled, jit_compile=True)
+    assert logs == pytest.approx(expected_logs, rel=1e-4)
+    assert distance(momentum, expected) < 1e-4
 
 
 @pytest.mark.parametrize(
     ("make", "name"),
-    [*((with_own_networks, name) for name in MODELS), (small, "gvae")],
+    [
+        *(pytest.param(with_own_networks, *row.values, marks=row.marks) for row in STEPS),
+        (small, "gvae"),
+    ],
 )
 def test_two_replicas_have_the_gradient_of_one(make, name, two_replicas):
-    expected_logs, expected = stepped(make(name))
+    expected_logs, expected = stepped(make(name), run_eagerly=True)
     with two_replicas.scope():
         logs, gradient = stepped(make(name))
     assert distance(gradient, expected) < 1e-4
@@ -136,7 +148,7 @@ def test_vectors_pass_under_mixed_precision(global_policy):
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("log_variance", [-1e4, -29.0, 29.0, 1e4])
 def test_gradients_are_finite_at_extreme_variances(name, log_variance):
-    model = with_own_networks(name)
+    model = reused(with_own_networks, name)
     for head in model.encoder.layers:
         if head.name.startswith("head"):
             head.bias.assign(np.repeat([0, log_variance], head.units // 2))
@@ -147,7 +159,7 @@ def test_gradients_are_finite_at_extreme_variances(name, log_variance):
     assert all(np.isfinite(values).all() for values in (loss, *gradients))
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", MATRIX)
 def test_the_saved_model_serves_what_the_model_gives(name, tmp_path):
     model = with_own_networks(name)
     served = tf.saved_model.load(str(add_version(model, tmp_path)))
@@ -165,7 +177,11 @@ def test_the_saved_model_serves_what_the_model_gives(name, tmp_path):
     assert set(served.signatures) == names
 
 
-def test_replicas_in_mixed_precision_export_the_plain_graph(two_replicas, global_policy, tmp_path):
+@pytest.mark.usefixtures("quick_export")
+@pytest.mark.parametrize("name", matrix(["gvae", "contrastive_gvae"], ["gvae"]))
+def test_replicas_in_mixed_precision_export_the_plain_graph(
+    name, two_replicas, global_policy, tmp_path
+):
     def exported(model):
         stored, version = saved_model_pb2.SavedModel(), add_version(model, tmp_path)
         stored.ParseFromString((version / "saved_model.pb").read_bytes())
@@ -178,10 +194,10 @@ def test_replicas_in_mixed_precision_export_the_plain_graph(two_replicas, global
         served = tf.saved_model.load(str(version))
         return collections.Counter(nodes), served.signatures["encoder"](image=IMAGES[0])["content"]
 
-    plain = small("contrastive_gvae")
+    plain = small(name)
     global_policy("mixed_bfloat16")
     with two_replicas.scope():
-        mixed = small("contrastive_gvae")
+        mixed = small(name)
         stepped(mixed)
     mixed.set_weights(plain.get_weights())
     (nodes, content), (plain_nodes, plain_content) = exported(mixed), exported(plain)
@@ -208,7 +224,7 @@ def test_the_content_encoder_trains_and_is_saved_inside_another_model(name, tmp_
 
 @pytest.mark.parametrize("name", KINDS)
 def test_a_code_depends_on_its_own_image_alone(name):
-    model = small(name)
+    model = reused(small, name)
     together, alone = model.encode(IMAGES[0]), model.encode(IMAGES[0, :1])
     np.testing.assert_allclose(np.hstack(together)[:1], np.hstack(alone), atol=1e-5)
 
@@ -217,4 +233,4 @@ def test_a_code_depends_on_its_own_image_alone(name):
 @pytest.mark.parametrize("images", [IMAGES / 255, IMAGES[0], IMAGES[..., :1]])
 def test_refuses_other_images_than_it_was_built_for(name, images):
     with pytest.raises(ValueError, match=r"Expected uint8 images of shape \(groups, members, 12"):
-        small(name)(images)
+        reused(small, name)(images)

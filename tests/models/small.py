@@ -2,6 +2,8 @@
 
 import keras
 import numpy as np
+import pytest
+import tensorflow as tf
 
 from gvae_tf.models import MODELS
 
@@ -10,6 +12,19 @@ IMAGES = np.random.default_rng(0).integers(256, size=(4, 3, *SHAPE), dtype=np.ui
 MASK = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [1, 1, 1]], bool)
 BATCH = {"images": IMAGES, "mask": MASK}
 DIMS = {"content_dims": 4, "transformation_dims": 2, "latent_dims": 5}
+
+
+def matrix(names, kinds):
+    """`names` as the rows of a costly test. By default it runs only on `kinds`."""
+    full = pytest.mark.full_matrix
+    return [pytest.param(name, marks=() if name in kinds else full) for name in names]
+
+
+def batches_of(batch, steps=1):
+    # Without autotuning, which can keep the end of an iterator waiting for a minute.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return tf.data.Dataset.from_tensors(batch).repeat(steps).with_options(options)
 
 
 def small(name, **arguments):

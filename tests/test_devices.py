@@ -11,7 +11,7 @@ from gvae_tf.training.loop import TrainingLoop
 from gvae_tf.training.new_model import new_model
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.workers import Workers
-from tests.launch.commands import settings
+from tests.launch.commands import NARROW, eager_steps, settings
 
 SHADES = np.repeat(np.arange(0, 240, 10, dtype=np.uint8), 256).reshape(-1, 16, 16, 1)
 NOISE = np.random.default_rng(0).integers(16, size=SHADES.shape, dtype=np.uint8)
@@ -19,7 +19,7 @@ DATA = GroupedImages(SHADES + NOISE, np.arange(24) // 6)
 
 
 def trained(folder, *flags):
-    run = settings("--dataset=kth", *flags)
+    run = settings("--dataset=kth", *NARROW, *flags)
     directory, chosen = RunDirectory(folder), device.choose_device(run)
     model, restored = new_model(run, DATA, directory), directory.checkpoints.latest()
     if restored:
@@ -127,8 +127,10 @@ def test_a_gpus_settings_learn_as_the_plain_ones_do(tmp_path):
     assert {layer.compute_dtype for layer in model.encoder.layers} == {"float32"}
 
 
-def test_several_steps_a_call_change_nothing(tmp_path):
-    run = ("--steps=200", "--checkpoint_steps=7", "--batch_size=2", "--learning_rate=1e-5")
+def test_several_steps_a_call_change_nothing(tmp_path, monkeypatch):
+    # Calls of three steps meet a point every fourth step, and a checkpoint every seventh.
+    monkeypatch.setattr("gvae_tf.training.loop.CURVE_POINTS", 14)
+    run = ("--steps=56", "--checkpoint_steps=7", "--batch_size=2", "--learning_rate=1e-5")
     (_, plain), (_, looped) = (trained(tmp_path / n, *run, f"--steps_a_call={n}") for n in "13")
     assert [point.step for point in looped.points] == [point.step for point in plain.points]
     np.testing.assert_allclose(terms(looped, "loss"), terms(plain, "loss"), rtol=1e-4)
@@ -141,9 +143,10 @@ def test_two_replicas_take_the_steps_of_one_and_resume_on_one(tmp_path):
         "--schedule=constant",
         "--learning_rate=1e-4",
     )
-    model, history = trained(tmp_path / "a", *run, "--steps=3")
     trained(tmp_path / "b", *run, "--steps=2", "--replicas=2", "--steps_a_call=2")
-    resumed, shared = trained(tmp_path / "b", *run, "--steps=3")
+    with eager_steps():
+        resumed, shared = trained(tmp_path / "b", *run, "--steps=3")
+        model, history = trained(tmp_path / "a", *run, "--steps=3")
     for name in ("loss", "contrast", "altered_contrast", "reconstruction"):
         np.testing.assert_allclose(terms(shared, name), terms(history, name), rtol=2e-3)
     # Muon's momentum of a kernel is a sum of its gradients.

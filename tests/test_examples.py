@@ -2,12 +2,7 @@
 
 import re
 import runpy
-import sys
 from pathlib import Path
-
-import pytest
-
-from tests.launch.commands import train
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -27,11 +22,3 @@ def test_the_grouped_vae_keeps_what_groups_share(capsys):
 def test_gvae_on_vectors_beats_the_vectors(capsys):
     readings, content = figures("vectors.py", capsys, r"(\d+) are found")
     assert content > max(90, 2 * readings)
-
-
-@pytest.mark.usefixtures("no_export", "no_report")
-def test_the_classifier_beats_chance(capsys, tmp_path, monkeypatch):
-    assert train(tmp_path, "--model=contrastive") == 0
-    monkeypatch.setattr(sys, "argv", ["classifier.py", str(tmp_path / "model.keras")])
-    accuracy, chance = figures("classifier.py", capsys, r"([\d.]+)%")
-    assert accuracy > 2 * chance

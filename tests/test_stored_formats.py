@@ -16,8 +16,9 @@ from gvae_tf.results import read_results
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.seen import Seen
 from gvae_tf.use import TrainedModel
-from tests.launch.commands import command
+from tests.launch.commands import command, eager_steps
 
+pytestmark = pytest.mark.usefixtures("few_swaps")
 GOLDENS = sorted((Path(__file__).parent / "goldens").glob("*.tar.xz"))
 
 
@@ -52,6 +53,7 @@ def test_a_users_model_of_our_layers_gives_the_same_outputs(golden):
     np.testing.assert_allclose(np.hstack(outputs), expected["layer_outputs"], rtol=1e-4)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_its_reference_codes_still_set_a_threshold(golden):
     run, expected = golden
     if not run.reference_codes.exists():
@@ -60,6 +62,8 @@ def test_its_reference_codes_still_set_a_threshold(golden):
     assert -1 < gallery.threshold <= 1
 
 
+@pytest.mark.usefixtures("quick_export", "no_report")
+@eager_steps()
 def test_the_run_goes_on_with_the_batches_that_it_would_have_had(golden, capsys):
     run, expected = golden
     repeat, steps = ("launch.train", f"--flagfile={run.flags}", f"--run_dir={run.path}"), 150

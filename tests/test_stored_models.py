@@ -15,8 +15,10 @@ import tensorflow as tf
 
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.use import fit
-from tests.launch.commands import command
+from tests.launch.commands import command, eager_steps
+from tests.models.small import matrix
 
+pytestmark = pytest.mark.usefixtures("few_swaps")
 GOLDEN = Path(__file__).parent / "goldens" / "0.5.0-models.txz"
 KINDS = ["gvae", "nested_vae", "beta_vae", "contrastive_gvae", "contrastive", "vectors"]
 RUNS = [*KINDS, "mlvae", "vae", "dip_vae_i", "dip_vae_ii", "info_vae"]
@@ -44,7 +46,9 @@ def test_it_gives_the_same_codes_and_drawings(stored, name):
             np.testing.assert_allclose(np.float32(drawn), expected["drawn"], atol=atol)
 
 
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.usefixtures("quick_export", "no_report")
+@pytest.mark.parametrize("name", matrix(RUNS, KINDS))
+@eager_steps()
 def test_it_resumes_as_the_release_did_and_is_exported(stored, name, tmp_path, monkeypatch):
     monkeypatch.chdir(stored)
     run = RunDirectory(shutil.copytree(name, tmp_path / name))

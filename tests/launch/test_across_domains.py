@@ -16,7 +16,19 @@ from gvae_tf.sweep.findings import Cell, Findings
 from gvae_tf.sweep.formats import as_csv, as_markdown, as_page
 from gvae_tf.training.run_directory import RunDirectory
 from tests.data.domain_files import write_faces, write_mnist
-from tests.launch.commands import at_step, checkpoint_values, command, last_error, train
+from tests.launch.commands import (
+    NARROW,
+    at_step,
+    checkpoint_values,
+    command,
+    copying,
+    eager_steps,
+    last_error,
+    train,
+    train_step,
+)
+
+pytestmark = pytest.mark.usefixtures("short_curves")
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +45,10 @@ def files(tmp_path_factory, small_cells):
 @pytest.fixture(scope="module")
 def faces_run(files, tmp_path_factory):
     run_dir = tmp_path_factory.mktemp("runs") / "faces"
-    short = ("--faces_per_sex=8", "--steps=30", "--batch_size=4", f"--run_dir={run_dir}")
-    assert command("launch.train", "--flagfile=utkface.flags", f"--data_dir={files}", *short) == 0
+    short = ("--faces_per_sex=8", "--steps=30", "--batch_size=4", *NARROW, f"--run_dir={run_dir}")
+    faces = ("--flagfile=utkface.flags", f"--data_dir={files}", "--checkpoint_steps=13")
+    with copying(run_dir, 13, run_dir.with_name("broken")):
+        assert command("launch.train", *faces, *short) == 0
     return run_dir
 
 
@@ -53,12 +67,14 @@ def test_a_nested_run(faces_run):
 
 
 @pytest.mark.usefixtures("no_export", "no_report")
-def test_a_stopped_nested_run_resumes_to_the_unbroken_runs_state(faces_run, tmp_path, monkeypatch):
-    at_step(monkeypatch, 12, lambda: signal.raise_signal(signal.SIGTERM))
-    repeat = ("launch.train", f"--flagfile={faces_run / 'flags.txt'}", f"--run_dir={tmp_path}")
+def test_a_stopped_nested_run_resumes_to_the_unbroken_runs_state(faces_run, monkeypatch, capsys):
+    broken = faces_run.with_name("broken")
+    at_step(monkeypatch, 29, lambda: signal.raise_signal(signal.SIGTERM))
+    repeat = ("launch.train", f"--flagfile={faces_run / 'flags.txt'}", f"--run_dir={broken}")
     assert (command(*repeat), command(*repeat)) == (130, 0)
-    np.testing.assert_equal(checkpoint_values(tmp_path), checkpoint_values(faces_run))
-    assert read_results(tmp_path / "metrics.json").domains == (
+    assert "from step 13" in capsys.readouterr().out
+    np.testing.assert_equal(checkpoint_values(broken), checkpoint_values(faces_run))
+    assert read_results(broken / "metrics.json").domains == (
         read_results(faces_run / "metrics.json").domains
     )
 
@@ -67,7 +83,7 @@ def test_a_stopped_nested_run_resumes_to_the_unbroken_runs_state(faces_run, tmp_
 def test_shrunk_outer_means_are_a_collapse(files, tmp_path, capsys):
     shrinking = ("--outer_weight=0", "--nested_weight=1", "--steps=400", "--learning_rate=0.01")
     arguments = ("--flagfile=rotated_mnist.flags", f"--data_dir={files}", f"--run_dir={tmp_path}")
-    assert command("launch.train", *arguments, *shrinking, "--nested_training=joint") == 1
+    assert command("launch.train", *arguments, *shrinking, *NARROW, "--nested_training=joint") == 1
     output = "".join(capsys.readouterr())
     assert "The run collapsed: the outer means have shrunk" in output
     assert "--nested_training=detached" in output
@@ -76,14 +92,14 @@ def test_shrunk_outer_means_are_a_collapse(files, tmp_path, capsys):
     assert last.terms["latent_spread"] < first.terms["latent_spread"] / 5
 
 
-@pytest.mark.usefixtures("no_export", "no_report")
+@eager_steps()
 def test_init_from_takes_the_nested_weights_too_and_refuses_other_kinds(
     faces_run, tmp_path, capsys
 ):
     start = (f"--flagfile={faces_run / 'flags.txt'}", f"--init_from={faces_run}", "--steps=1")
     assert command("launch.train", *start, "--model=beta_vae", f"--run_dir={tmp_path}") == 1
     assert "fit --model=nested_vae, not beta_vae" in last_error(capsys)
-    assert command("launch.train", *start, "--seed=5", f"--run_dir={tmp_path}") == 0
+    train_step(tmp_path, *start, "--seed=5")
     first, second = (RunDirectory(path).load_model()[0].nested for path in (faces_run, tmp_path))
     np.testing.assert_allclose(second.get_weights()[0], first.get_weights()[0], atol=1e-3)
 
@@ -97,11 +113,13 @@ def test_a_single_code_model_on_unseen_classes(tmp_path, capsys):
     assert (results.leak, results.swap_error, results.domains) == (None, None, None)
 
 
-@pytest.mark.usefixtures("no_export")
+@pytest.mark.usefixtures("no_export", "no_report")
 def test_a_sweep_over_angles(files, tmp_path, capsys):
     sweep = ("--flagfile=leave_one_angle_out.flags", "--left_out_angles=0,30", "--models=info_vae")
     short = ("--seeds=1", "--steps=60", f"--data_dir={files}", f"--output_dir={tmp_path}")
-    assert command("launch.reproduce", *sweep, *short) == 0
+    narrow = tmp_path / "narrow.flags"
+    narrow.write_text("\n".join(["--flagfile=rotated_mnist.flags", *NARROW]))
+    assert command("launch.reproduce", *sweep, f"--presets={narrow}", *short) == 0
     runs = {a: tmp_path / f"left_out_angle={a}/rotated_mnist-info_vae-0" for a in ("0", "30")}
     for row in csv.DictReader((tmp_path / "table.csv").open()):
         study = read_results(runs[row["left_out_angle"]] / "metrics.json").domains

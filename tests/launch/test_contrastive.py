@@ -1,19 +1,42 @@
+import sys
+
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from gvae_tf import Muon
+from gvae_tf import Muon, pipeline
 from gvae_tf.results import read_results
-from tests.launch.commands import at_step, checkpoint_values, command, last_error, train
+from tests.launch.commands import (
+    SHORT_RUN,
+    checkpoint_values,
+    command,
+    copying,
+    last_error,
+    train,
+    train_step,
+)
+from tests.test_examples import figures
 
+pytestmark = pytest.mark.usefixtures("few_swaps", "short_curves")
 FEW = ("--model=contrastive_gvae", "--training_classes=6", "--content_dims=8", "--steps=70")
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
+    """Trained and scored. tests/own/test_commands.py takes this model through the other steps."""
     folder = tmp_path_factory.mktemp("contrastive_gvae") / "run"
-    assert train(folder, *FEW) == 0
+    with pytest.MonkeyPatch.context() as patch, copying(folder, 64, folder.with_name("broken")):
+        patch.setattr(pipeline, "mend_export", lambda _: True)
+        patch.setattr(pipeline, "report", lambda _: None)
+        assert train(folder, *FEW) == 0
+    return folder
+
+
+@pytest.fixture(scope="module")
+def rival(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("contrastive") / "run"
+    assert train(folder, "--model=contrastive") == 0
     return folder
 
 
@@ -25,36 +48,35 @@ def test_six_classes_are_enough_to_beat_raw_pixels(run):
     assert isinstance(keras.models.load_model(run / "model.keras").optimizer, Muon)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_evaluate_finds_the_same_classes(run):
     before = (run / "metrics.json").read_text()
     assert command("launch.evaluate", f"--run_dir={run}") == 0
     assert (run / "metrics.json").read_text() == before
 
 
-@pytest.mark.usefixtures("no_export", "no_report")
-def test_a_resumed_run_has_the_alterations_and_momentum_of_an_unbroken_one(run, tmp_path):
-    def crash():
-        raise RuntimeError("The power fails.")
-
-    with pytest.MonkeyPatch.context() as patch:
-        at_step(patch, 64, crash)
-        with pytest.raises(RuntimeError):
-            train(tmp_path / "run", *FEW)
-    assert train(tmp_path / "run", *FEW) == 0
-    np.testing.assert_equal(checkpoint_values(tmp_path / "run"), checkpoint_values(run))
+def test_a_resumed_run_has_the_alterations_and_momentum_of_an_unbroken_one(run, capsys):
+    train_step(broken := run.with_name("broken"), *SHORT_RUN, *FEW)
+    assert "from step 60" in capsys.readouterr().out
+    np.testing.assert_equal(checkpoint_values(broken), checkpoint_values(run))
 
 
-def test_the_rival_is_scored_and_served_without_a_decoder(tmp_path):
-    assert train(tmp_path / "run", "--model=contrastive") == 0
-    results = read_results(tmp_path / "run" / "metrics.json")
+def test_the_rival_is_scored_and_served_without_a_decoder(rival):
+    results = read_results(rival / "metrics.json")
     assert results.few_shot[1].mean > results.baselines.pixels[1].mean + 5
     assert (results.leak, results.swap_error) == (None, None)
-    page = (tmp_path / "run" / "report.html").read_text()
+    page = (rival / "report.html").read_text()
     assert "cannot draw" in page
     assert "told only which training images belong together" in page
-    served = tf.saved_model.load(str(tmp_path / "run" / "saved_model" / "1")).signatures
+    served = tf.saved_model.load(str(rival / "saved_model" / "1")).signatures
     assert set(served) == {"encoder", "encoder_bytes", "serving_default"}
     assert set(served["encoder"](image=tf.zeros((1, 64, 64, 3), tf.uint8))) == {"content"}
+
+
+def test_the_example_classifier_beats_chance(rival, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["classifier.py", str(rival / "model.keras")])
+    accuracy, chance = figures("classifier.py", capsys, r"([\d.]+)%")
+    assert accuracy > 2 * chance
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import dataclasses
 import json
 
 import numpy as np
+import pytest
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
@@ -40,6 +41,7 @@ def test_other_data_goes_to_its_own_folder(finished, tmp_path, capsys):
     assert "takes examples of shape (64, 64, 3)" in last_error(capsys)
 
 
+@pytest.mark.usefixtures("quick_export")
 def test_export_adds_the_next_version_without_the_optimiser(finished, tmp_path):
     (tmp_path / "9").mkdir()
     assert command("export.saved_model", f"--run_dir={finished}", f"--output_dir={tmp_path}") == 0
@@ -49,6 +51,7 @@ def test_export_adds_the_next_version_without_the_optimiser(finished, tmp_path):
     assert exported.stat().st_size < (finished / "model.keras").stat().st_size / 2
 
 
+@pytest.mark.usefixtures("quick_export")
 def test_the_model_card_has_the_scores_of_these_weights_and_no_path(run_copy, tmp_path):
     def card(version):
         return json.loads((version / "assets.extra/model_card.json").read_text())

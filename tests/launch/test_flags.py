@@ -15,6 +15,7 @@ from gvae_tf.training.run_directory import RunDirectory
 from launch.command import parse
 from launch.reproduce import plan, reproduce_flags
 from tests.launch.commands import command, settings
+from tests.models.small import DIMS, IMAGES, with_own_networks
 
 
 def test_flags_offer_what_the_package_has():
@@ -70,19 +71,21 @@ def test_a_models_flags_have_the_defaults_of_its_class(model):
     ],
 )
 def test_every_weight_flag_changes_the_loss(name, count):
-    images = np.random.default_rng(0).integers(256, size=(4, 16, 16, 1), dtype=np.uint8)
+    images = data.GroupedImages(IMAGES[:, 0], np.zeros(4, int))
+    networks = with_own_networks(name).networks
+    sizes = [f"--{option}={size}" for option, size in DIMS.items()]
 
     def loss(*arguments):
-        run = settings("--dataset=kth", f"--model={name}", *arguments)
-        model = new_model(run, data.GroupedImages(images, np.zeros(4, int)), RunDirectory(""))
-        model(images.reshape(2, 2, 16, 16, 1))
+        run = settings("--dataset=kth", f"--model={name}", *sizes, *arguments)
+        model = new_model(run, images, RunDirectory(""), networks)
+        model(IMAGES)
         return float(sum(model.losses))
 
     weights = [
         option for option in models.MODELS[name].SETTINGS.declared() if option.endswith("_weight")
     ]
-    assert loss() == loss()
-    assert len({loss(), *(loss(f"--{weight}=3") for weight in weights)}) == 1 + count
+    assert (usual := loss()) == loss()
+    assert len({usual, *(loss(f"--{weight}=3") for weight in weights)}) == 1 + count
 
 
 def test_a_flag_for_one_model_counts_for_it_alone_and_in_its_place(tmp_path):

@@ -12,7 +12,14 @@ from gvae_tf.errors import UserError
 from gvae_tf.files import checksum
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.use import TrainedModel
-from tests.launch.commands import checkpoint_values, command, last_error, train
+from tests.launch.commands import (
+    SHORT_RUN,
+    checkpoint_values,
+    command,
+    last_error,
+    train,
+    train_step,
+)
 from tests.own.files import save
 
 AWKWARD = os.fsdecode(b"[2026] cats?*\\: 'caf\xe9',\n")
@@ -60,13 +67,12 @@ def test_what_follows_from_the_weights_is_made_again_at_any_path(finished, tmp_p
     assert (run.path / "shown" / "projector_config.pbtxt").exists()
 
 
-@pytest.mark.usefixtures("no_export", "no_report")
 def test_training_goes_on_from_the_other_checkpoint_and_keeps_the_old_model(finished, tmp_path):
     path = shutil.copytree(finished, tmp_path / AWKWARD)
     cut(next(path.glob("checkpoints/ckpt-30.data-*")))
     with pytest.raises(UserError, match=r"(?s)step 30 .* is damaged"):
         TrainedModel(path)
-    assert train(path) == 0
+    train_step(path, *SHORT_RUN)
     (kept,) = path.glob("set_aside-*/model.keras")
     assert checksum(kept) == checksum(finished / "model.keras")
     np.testing.assert_equal(

@@ -14,12 +14,14 @@ from gvae_tf.sweep.runner import sweep
 from gvae_tf.training.run_directory import RunDirectory
 from tests.launch.commands import command, last_error
 
+pytestmark = pytest.mark.usefixtures("few_swaps", "short_curves")
+
 
 def scoring(results, percent):
     return dataclasses.replace(results, few_shot={1: Score(percent, 0), 5: Score(90, 0)})
 
 
-@pytest.mark.usefixtures("no_export")
+@pytest.mark.usefixtures("no_export", "no_report")
 def test_the_command_reuses_runs_trains_the_rest_and_skips_missing_data(finished, tmp_path, capsys):
     shutil.copytree(finished, tmp_path / "drawn_sprites-gvae-0")
     sweep_command = (

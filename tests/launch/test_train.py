@@ -2,8 +2,6 @@ import json
 import os
 import re
 import signal
-import subprocess
-import sys
 
 import keras
 import numpy as np
@@ -15,7 +13,18 @@ from gvae_tf import GVAE, data
 from gvae_tf.errors import UserError
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.use import TrainedModel
-from tests.launch.commands import SHORT_RUN, at_step, checkpoint_values, command, last_error, train
+from tests.launch.commands import (
+    SHORT_RUN,
+    at_step,
+    checkpoint_values,
+    command,
+    eager_steps,
+    last_error,
+    train,
+    train_step,
+)
+
+pytestmark = pytest.mark.usefixtures("few_swaps")
 
 
 def metrics(run_dir):
@@ -53,13 +62,12 @@ def test_keras_file_checkpoint_and_saved_model_agree(finished):
     np.testing.assert_allclose(np.int32(drawn["image"]), model.decode(*codes[:2]), atol=1)
 
 
-@pytest.mark.usefixtures("no_report")
 def test_a_stopped_run_resumes_to_the_unbroken_runs_state(finished, tmp_path, monkeypatch, capsys):
     at_step(monkeypatch, 12, lambda: signal.raise_signal(signal.SIGTERM))
-    repeat = ("launch.train", f"--flagfile={finished / 'flags.txt'}", f"--run_dir={tmp_path}")
-    assert command(*repeat) == 130
+    repeat = f"--flagfile={finished / 'flags.txt'}"
+    assert command("launch.train", repeat, f"--run_dir={tmp_path}") == 130
     assert last_error(capsys) == "Stopped: saved step 13; the same command resumes."
-    assert command(*repeat) == 0
+    train_step(tmp_path, repeat)
     assert "from step 13" in capsys.readouterr().out
     assert len(checkpoint_values(finished)) > 100
     np.testing.assert_equal(checkpoint_values(tmp_path), checkpoint_values(finished))
@@ -85,6 +93,8 @@ def test_a_full_disk_is_named_and_leaves_no_model_to_use(tmp_path, monkeypatch, 
         TrainedModel(tmp_path)
 
 
+@pytest.mark.usefixtures("quick_export", "no_report")
+@eager_steps()
 def test_a_finished_run_stays_until_its_budget_grows(run_copy, capsys):
     before = metrics(run_copy)
     assert train(run_copy) == 0
@@ -98,15 +108,16 @@ def test_a_finished_run_stays_until_its_budget_grows(run_copy, capsys):
     assert sorted(os.listdir(run_copy / "saved_model")) == ["1", "2"]
 
 
-@pytest.mark.usefixtures("no_export", "no_report")
+@eager_steps()
 def test_init_from_starts_at_the_other_runs_weights(finished, tmp_path, capsys):
     assert train(tmp_path, f"--init_from={finished}", "--content_dims=5") == 1
     assert "give that to start from it" in last_error(capsys)
-    assert train(tmp_path, f"--init_from={finished}", "--model=mlvae", "--steps=1") == 0
+    train_step(tmp_path, *SHORT_RUN, f"--init_from={finished}", "--model=mlvae", "--steps=1")
     start, end = (RunDirectory(path).load_model()[0].decoder for path in (finished, tmp_path))
     np.testing.assert_allclose(end.get_weights()[0], start.get_weights()[0], atol=1e-3)
 
 
+@eager_steps()
 def test_a_collapsed_run_shows_no_scores_and_is_neither_published_nor_used(tmp_path, capsys):
     assert train(tmp_path, "--networks=paper", "--steps=1") == 1
     output, page = "".join(capsys.readouterr()), (tmp_path / "report.html").read_text("utf-8")
@@ -159,18 +170,10 @@ def test_loading_a_run_refuses_layers_that_carry_code(run_copy):
     assert "arbitrary code" in str(refusal.value.__cause__)
 
 
-def test_a_real_process_prints_our_lines_alone(finished, tmp_path):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
-    process = subprocess.run(
-        [sys.executable, "-m", "launch.train", *SHORT_RUN],
-        cwd=tmp_path,
-        env=environment,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
+def test_a_real_process_prints_our_lines_alone(real_process):
+    folder, process = real_process
     for line in process.stderr.splitlines():
         assert re.fullmatch(r" *\d+% step \d+, loss [\d,]+, [\d,]+ images/s, [\d:]+ left", line)
     assert re.search(r"Device: (CPU, \d+ cores? with oneDNN|GPU)", process.stdout)
     for label in ("Report", "SavedModel"):
-        assert (tmp_path / re.search(rf"{label}: +(.*)", process.stdout)[1]).exists()
+        assert (folder / re.search(rf"{label}: +(.*)", process.stdout)[1]).exists()

@@ -1,17 +1,21 @@
-"""Trains on two workers, kills the second, and starts both again for two more steps.
+"""Trains on two workers, kills the second after nine steps, and starts both again.
 
 unshare -rn python two_workers.py FOLDER FLAGS...: TensorFlow listens on every interface, so this
 runs in a network of its own, which has only loopback. It prints what happened, as JSON.
 """
 
 import fcntl
+import gc
+import importlib
+import itertools
 import json
 import os
+import runpy
+import shutil
+import signal
 import socket
 import struct
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 SET_INTERFACE_FLAGS, UP_AND_RUNNING = 0x8914, 0x41
@@ -19,41 +23,54 @@ ADDRESSES = ["127.0.0.1:2222", "127.0.0.1:2223"]
 SECONDS = 240
 
 
-def saved_step(run_dir):
-    steps = [int(path.stem.removeprefix("ckpt-")) for path in run_dir.glob("*/ckpt-*.index")]
-    return max(steps, default=0)
+def be_killed_after(steps):
+    from gvae_tf.training.stepper import Stepper
+
+    real, taken = Stepper.take, itertools.count()
+
+    def take(self, rates):
+        if next(taken) == steps:
+            signal.raise_signal(signal.SIGKILL)
+        real(self, rates)
+
+    Stepper.take = take
+
+
+def work(index, folder, flags):
+    """Becomes `python -m launch.train`, and ends as that does."""
+    signal.alarm(SECONDS)
+    with (folder / f"{index}.txt").open("w") as output:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(output.fileno(), stream.fileno())
+    config = {"cluster": {"worker": ADDRESSES}, "task": {"type": "worker", "index": index}}
+    os.environ["TF_CONFIG"] = json.dumps(config)
+    sys.argv[1:] = [*flags, f"--run_dir={folder / str(index)}"]
+    runpy.run_module("launch.train", run_name="__main__")
+    sys.exit()
+
+
+def ends(folder, flags, killed_after=None):
+    """Each worker's output and exit status."""
+    workers = []
+    for index in range(2):
+        if not (worker := os.fork()):
+            if index and killed_after:
+                be_killed_after(killed_after)
+            work(index, folder, flags)
+        workers.append(worker)
+    statuses = [os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1]) for worker in workers]
+    return [((folder / f"{index}.txt").read_text(), statuses[index]) for index in range(2)]
 
 
 def main(folder, flags):
-    def start(steps):
-        for index in range(2):
-            config = {"cluster": {"worker": ADDRESSES}, "task": {"type": "worker", "index": index}}
-            run = [*flags, f"--steps={steps}", f"--run_dir={folder / str(index)}"]
-            workers.append(
-                subprocess.Popen(
-                    [sys.executable, "-m", "launch.train", *run],
-                    env={**os.environ, "TF_CONFIG": json.dumps(config)},
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    text=True,
-                )
-            )
-
-    def ends(pair):
-        return [(one.communicate(timeout=SECONDS)[0], one.returncode) for one in pair]
-
-    workers, deadline = [], time.monotonic() + SECONDS
-    try:
-        start(10**6)
-        while saved_step(folder / "0") < 2 and time.monotonic() < deadline:
-            time.sleep(0.01)
-        workers[1].kill()
-        broken, step = ends(workers), saved_step(folder / "0")
-        start(step + 2)
-        print(json.dumps({"broken": broken, "step": step, "resumed": ends(workers[2:])}))
-    finally:
-        for worker in workers:
-            worker.kill()
+    # The four workers share one import, which starts none of TensorFlow's threads.
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    importlib.import_module("gvae_tf.pipeline")
+    gc.freeze()
+    broken = ends(folder, flags, killed_after=9)
+    if (folder / "0").exists():
+        shutil.copytree(folder / "0", folder / "at_the_kill")
+    print(json.dumps({"broken": broken, "resumed": ends(folder, flags)}))
 
 
 if __name__ == "__main__":

@@ -22,10 +22,22 @@ from gvae_tf.results import read_results
 from gvae_tf.training import loop
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.use import TrainedModel
-from tests.launch.commands import at_step, checkpoint_values, command, last_error
+from tests.launch.commands import (
+    at_step,
+    checkpoint_values,
+    command,
+    copying,
+    eager_steps,
+    last_error,
+    train_step,
+)
 from tests.own.files import fading, picture, save, video
 
+pytestmark = pytest.mark.usefixtures("few_swaps", "short_curves")
 SHORT = ("--flagfile=folder.flags", "--image_size=16", "--steps=100", "--content_dims=16")
+SHORT += ("--encoder_width=16", "--decoder_width=16")
+# Quicker to trace than the preset's model, for what does not depend on the model.
+PLAIN = ("--model=contrastive", "--optimizer=adam")
 
 
 def photograph(product, number):
@@ -58,7 +70,8 @@ def photos(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(photos, tmp_path_factory):
     run_dir = tmp_path_factory.mktemp("runs") / "shop"
-    assert train(photos, run_dir) == 0
+    with copying(run_dir, 66, run_dir.with_name("broken")):
+        assert train(photos, run_dir, "--checkpoint_steps=33") == 0
     return run_dir
 
 
@@ -201,12 +214,13 @@ def test_no_command_writes_over_a_users_file(run, photos, tmp_path, capsys):
 
 @pytest.mark.usefixtures("no_report")
 def test_a_stopped_run_resumes_exactly_and_refuses_a_changed_folder(run, photos, tmp_path, capsys):
-    moved, again = shutil.copytree(photos, tmp_path / "moved"), tmp_path / "run"
+    moved, again = shutil.copytree(photos, tmp_path / "moved"), run.with_name("broken")
     with pytest.MonkeyPatch.context() as patch:
-        at_step(patch, 32, lambda: signal.raise_signal(signal.SIGINT))
+        at_step(patch, 99, lambda: signal.raise_signal(signal.SIGINT))
         assert train(moved, again) == 130
+    assert "from step 66" in capsys.readouterr().out
     (again / "saved_model" / ".partial-killed").mkdir(parents=True)
-    assert train(moved, again) == 0
+    train_step(again, *SHORT, f"--data_dir={moved}")
     np.testing.assert_equal(checkpoint_values(again), checkpoint_values(run))
     assert not list(again.rglob(".partial*"))
 
@@ -218,7 +232,7 @@ def test_a_stopped_run_resumes_exactly_and_refuses_a_changed_folder(run, photos,
     assert command(*evaluate, f"--output_dir={tmp_path / 'scores'}") == 0
 
 
-@pytest.mark.usefixtures("no_report")
+@pytest.mark.usefixtures("quick_export", "no_report")
 def test_the_best_weights_are_the_ones_that_are_used(photos, tmp_path, monkeypatch):
     kept = []
 
@@ -226,8 +240,9 @@ def test_the_best_weights_are_the_ones_that_are_used(photos, tmp_path, monkeypat
         kept.append(content)
         return {1: SimpleNamespace(score_by_class=Score(90 if len(kept) == 2 else 10, 0))}
 
+    monkeypatch.setattr(loop, "POINTS_A_VALIDATION", 1)
     monkeypatch.setattr(loop, "few_shot", best_the_second_time)
-    assert train(photos, tmp_path, "--steps=20") == 0
+    assert train(photos, tmp_path, *PLAIN, "--steps=20") == 0
     assert (len(kept), read_results(tmp_path / "metrics.json").kept_step) == (10, 4)
     images = np.array(data.load("folder", "validation", photos, image_size=16).images)
     served = tf.saved_model.load(str(tmp_path / "saved_model" / "1")).signatures["encoder"]
@@ -242,8 +257,9 @@ def test_the_best_weights_are_the_ones_that_are_used(photos, tmp_path, monkeypat
 
 
 @pytest.mark.usefixtures("no_export")
+@eager_steps()
 def test_refit_trains_on_all_groups_and_claims_no_score(photos, tmp_path, capsys):
-    assert train(photos, tmp_path, "--refit", "--steps=5") == 0
+    assert train(photos, tmp_path, *PLAIN, "--refit", "--steps=5") == 0
     assert "on 80 classes" in capsys.readouterr().out
     assert read_results(tmp_path / "metrics.json").few_shot == {}
     assert "none is left to score it on" in (tmp_path / "report.html").read_text()
@@ -253,7 +269,7 @@ def test_refit_trains_on_all_groups_and_claims_no_score(photos, tmp_path, capsys
 
     # An heir has met them all too, and so has one whose forebear keeps no record.
     (tmp_path / "seen.npz").write_bytes(b"")
-    assert train(photos, tmp_path / "heir", f"--init_from={tmp_path}", "--steps=1") == 0
+    assert train(photos, tmp_path / "heir", *PLAIN, f"--init_from={tmp_path}", "--steps=1") == 0
     heir = read_results(tmp_path / "heir" / "metrics.json")
     assert heir.few_shot == {} and "that the model has met before" in " ".join(heir.notes)
 

@@ -7,7 +7,8 @@ from gvae_tf.data import GroupedImages
 from gvae_tf.evaluation import probes
 from gvae_tf.evaluation.domains import DomainStudy
 from gvae_tf.evaluation.health import EffectiveDims, collapse, effective_dims
-from gvae_tf.models import NestedCodes, SingleCode
+from gvae_tf.models.declarations import SingleCode
+from gvae_tf.models.nested_vae import NestedCodes
 
 NOISE = np.random.default_rng(0).normal(size=(1200, 2))
 

@@ -1,39 +1,45 @@
+"""How the tests are run. Their shared fixtures are in fixtures.py."""
+
 import gc
 import os
-from pathlib import Path
 
-import numpy as np
 import pytest
-import tensorflow as tf
-import tensorflow_datasets as tfds
 
-from gvae_tf.data import GroupedImages
-from gvae_tf.data.built_in import drawn_sprites, rotated_mnist, utkface
-from gvae_tf.serving import versions
-from gvae_tf.training.cluster import join_cluster
+from launch.startup import import_tensorflow
 
-# Before TensorFlow starts: devices for tf.distribute.
-tf.config.set_logical_device_configuration(
-    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
-)
+# A core for each process of the tests. On such small work, threads mostly wait for each other.
+for pool in ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
+    os.environ[pool] = "1"
+# The kernels that the commands choose, on any processor.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
+# XLA makes the same program, but does not polish the machine code of steps that run only briefly.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+
 
 # Files that share a costly fixture go to one process. The longest start first, and the many short
 # files that are not listed fill the end, so that the processes finish together.
 TOGETHER = {
     "models": ("conformance/test_models",),
     "finished": ("test_train.", "test_evaluate_and_export", "test_recovery", "test_reproduce"),
-    "stored_models": ("test_stored_models",),
     "commands": ("own/test_commands",),
-    "workers": ("test_workers",),
     "layers": ("conformance/test_layers",),
+    "workers": ("test_workers",),
     "across_domains": ("test_across_domains",),
+    "stages": ("test_stages",),
     "devices": ("test_devices",),
+    "own_models": ("test_own_models",),
+    "stored_models": ("test_stored_models",),
     "contrastive": ("launch/test_contrastive",),
     "serving": ("serving/",),
-    "stages": ("test_stages",),
-    "own_models": ("test_own_models",),
     "stored_formats": ("test_stored_formats",),
 }
+
+
+def pytest_collection(session):
+    """Only where tests run, so that xdist starts its processes without waiting for TensorFlow."""
+    if not session.config.pluginmanager.has_plugin("dsession"):
+        import_tensorflow()
+        session.config.pluginmanager.import_plugin("tests.fixtures")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -51,93 +57,4 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     # Tracing makes millions of objects, and each full collection would walk all that is imported.
     gc.freeze()
-    gc.set_threshold(20_000)
-
-
-@pytest.fixture(scope="session")
-def two_replicas():
-    return join_cluster(["CPU:0", "CPU:1"]).strategy
-
-
-@pytest.fixture(scope="session", autouse=True)
-def prepared_data_dir(tmp_path_factory):
-    """Keeps the tests out of the user's own prepared data, and the drawn sprites few."""
-    with pytest.MonkeyPatch.context() as patch:
-        folder = str(tmp_path_factory.mktemp("tfds"))
-        patch.setenv("TFDS_DATA_DIR", folder)
-        patch.setattr(tfds.core.constants, "DATA_DIR", folder)
-        patch.setattr(drawn_sprites, "CHARACTERS", {"train": 8, "validation": 3, "test": 4})
-        yield
-
-
-@pytest.fixture
-def no_export(monkeypatch):
-    """For tests of a run that never open its SavedModel, which takes seconds to write."""
-
-    def export(run):
-        (run.saved_model / "1").mkdir(parents=True, exist_ok=True)
-        return run.saved_model / "1"
-
-    monkeypatch.setattr("gvae_tf.pipeline.exporting.export", export)
-
-
-@pytest.fixture
-def quick_export(monkeypatch):
-    """A real export, less the signatures that only wrap its encoder and its decoder."""
-    real = versions.signatures
-
-    def signatures(model):
-        return {
-            name: one for name, one in real(model).items() if not name.endswith(("_bytes", "swap"))
-        }
-
-    monkeypatch.setattr(versions, "signatures", signatures)
-
-
-@pytest.fixture
-def no_report(monkeypatch):
-    """The same for its report's page."""
-    monkeypatch.setattr("gvae_tf.pipeline.reporting.run_page", lambda *_: "")
-
-
-@pytest.fixture(scope="module")
-def few_swaps():
-    """Of the tests' few pictures, most of the usual number would be repeats."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gvae_tf.evaluation.swap_error.SWAPS", 100)
-        yield
-
-
-@pytest.fixture(scope="module")
-def short_curves():
-    """Each point of a training curve takes longer than several small steps."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gvae_tf.training.loop.CURVE_POINTS", 10)
-        yield
-
-
-@pytest.fixture
-def real_data():
-    if "GVAE_TF_REAL_DATA" not in os.environ:
-        pytest.skip("GVAE_TF_REAL_DATA names no folder of real data sets")
-    return Path(os.environ["GVAE_TF_REAL_DATA"])
-
-
-@pytest.fixture
-def numbered():
-    """Makes classes of the given sizes, in which each image holds its own index."""
-
-    def make(*sizes):
-        images = np.arange(sum(sizes), dtype=np.uint8).reshape(-1, 1, 1, 1)
-        return GroupedImages(images, np.repeat(np.arange(len(sizes)), sizes))
-
-    return make
-
-
-@pytest.fixture(scope="module")
-def small_cells():
-    """Lets a few files stand for MNIST and UTKFace."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rotated_mnist, "IMAGES_A_CELL", 2)
-        patch.setattr(utkface, "HELD_OUT", {"test": 4, "validation": 2})
-        yield
+    gc.set_threshold(100_000)

@@ -12,6 +12,7 @@ from gvae_tf.training.new_model import new_model
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.workers import Workers
 from tests.launch.commands import NARROW, eager_steps, settings
+from tests.models.small import matrix
 
 SHADES = np.repeat(np.arange(0, 240, 10, dtype=np.uint8), 256).reshape(-1, 16, 16, 1)
 NOISE = np.random.default_rng(0).integers(16, size=SHADES.shape, dtype=np.uint8)
@@ -136,9 +137,10 @@ def test_several_steps_a_call_change_nothing(tmp_path, monkeypatch):
     np.testing.assert_allclose(terms(looped, "loss"), terms(plain, "loss"), rtol=1e-4)
 
 
-def test_two_replicas_take_the_steps_of_one_and_resume_on_one(tmp_path):
+@pytest.mark.parametrize("name", matrix(["contrastive", "contrastive_gvae"], ["contrastive"]))
+def test_two_replicas_take_the_steps_of_one_and_resume_on_one(name, tmp_path):
     run = (
-        "--model=contrastive_gvae",
+        f"--model={name}",
         "--batch_size=4",
         "--schedule=constant",
         "--learning_rate=1e-4",
@@ -147,8 +149,8 @@ def test_two_replicas_take_the_steps_of_one_and_resume_on_one(tmp_path):
     with eager_steps():
         resumed, shared = trained(tmp_path / "b", *run, "--steps=3")
         model, history = trained(tmp_path / "a", *run, "--steps=3")
-    for name in ("loss", "contrast", "altered_contrast", "reconstruction"):
-        np.testing.assert_allclose(terms(shared, name), terms(history, name), rtol=2e-3)
+    for term in ["loss", "contrast", "altered_contrast", *["reconstruction"] * model.swaps]:
+        np.testing.assert_allclose(terms(shared, term), terms(history, term), rtol=2e-3)
     # Muon's momentum of a kernel is a sum of its gradients.
     ours, expected = (
         np.concatenate([np.ravel(v) for v in one.optimizer.variables if "momentum" in v.name])

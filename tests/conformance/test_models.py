@@ -128,7 +128,7 @@ def test_a_replica_may_get_no_group(two_replicas):
     assert np.isfinite([*logs.values(), *gradient]).all()
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", MATRIX)
 def test_mixed_precision_has_nearly_the_gradient_of_float32(name, global_policy):
     expected_logs, expected = stepped(with_own_networks(name), run_eagerly=True)
     global_policy("mixed_bfloat16")

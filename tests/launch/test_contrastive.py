@@ -24,7 +24,7 @@ FEW = ("--model=contrastive_gvae", "--training_classes=6", "--content_dims=8", "
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    """Trained and scored. tests/own/test_commands.py takes this model through the other steps."""
+    """With no report or export, which tests/own/test_commands.py has of this model."""
     folder = tmp_path_factory.mktemp("contrastive_gvae") / "run"
     with pytest.MonkeyPatch.context() as patch, copying(folder, 64, folder.with_name("broken")):
         patch.setattr(pipeline, "mend_export", lambda _: True)

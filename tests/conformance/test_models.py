@@ -44,7 +44,7 @@ def decoded_from(model, codes):
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
-        *(pytest.param(*row.values, {}, marks=row.marks) for row in MATRIX),
+        *(pytest.param(*row.values, {}, marks=row.marks) for row in STEPS),
         ("gvae", {"networks": "paper"}),
         pytest.param("beta_vae", {"networks": "paper"}, marks=pytest.mark.full_matrix),
         pytest.param("beta_vae", {"networks": "conv"}, marks=pytest.mark.full_matrix),
@@ -159,7 +159,8 @@ def test_gradients_are_finite_at_extreme_variances(name, log_variance):
     assert all(np.isfinite(values).all() for values in (loss, *gradients))
 
 
-@pytest.mark.parametrize("name", MATRIX)
+# It is served as gvae is, and tests/serving asks it for every signature.
+@pytest.mark.parametrize("name", matrix(MODELS, set(KINDS) - {"contrastive_gvae"}))
 def test_the_saved_model_serves_what_the_model_gives(name, tmp_path):
     model = with_own_networks(name)
     served = tf.saved_model.load(str(add_version(model, tmp_path)))

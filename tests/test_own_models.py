@@ -135,7 +135,7 @@ def own_networks(width=12, middle=Gain):
     return keras.Model(images, heads), keras.Model(codes, PixelScale(128, 50, invert=True)(drawn))
 
 
-@pytest.mark.usefixtures("no_report")
+@pytest.mark.usefixtures("no_report", "quick_export")
 def test_networks_resume_and_are_exported_and_their_frozen_layers_stay(folder, tmp_path):
     paths = sorted(folder.glob("*/*.png"))
 
@@ -153,8 +153,8 @@ def test_networks_resume_and_are_exported_and_their_frozen_layers_stay(folder, t
     assert not np.array_equal(gain, given[2])
     np.testing.assert_equal(networks[0].get_weights(), given)
     assert any(np.array_equal(np.load(p), kernel) for p in tmp_path.glob("checkpoints/frozen-*"))
-    served = tf.saved_model.load(str(tmp_path / "saved_model/2")).signatures["encoder_bytes"]
-    content = served(image_bytes=[paths[0].read_bytes()])["content"]
+    served = tf.saved_model.load(str(tmp_path / "saved_model/2")).signatures["encoder"]
+    content = served(image=tf.io.decode_png(paths[0].read_bytes())[None])["content"]
     np.testing.assert_allclose(content, model.embed(paths[0]).content, atol=1e-4)
 
     assert TrainedModel(tmp_path, custom_objects={"Gain": Gain}).name == model.name

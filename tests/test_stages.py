@@ -86,8 +86,9 @@ def test_a_run_resumes_exactly_across_a_stages_end(stopped, unbroken):
 
 def test_two_replicas_take_the_same_steps_across_a_stages_end(tmp_path):
     # So small a rate that the optimiser's momentum is a sum of gradients at the first weights.
-    slow = {"steps": 4, "schedule": "constant", "learning_rate": 1e-7}
-    one, two = (trained(tmp_path / f"{n}", **slow, replicas=n, steps_a_call=2 * n) for n in (1, 2))
+    slow = {"steps": 4, "schedule": "constant", "learning_rate": 1e-7, "model": "gvae"}
+    slow["stages"] = "trains=content_encoder terms=content_kl share=2; trains=decoder"
+    one, two = (trained(tmp_path / f"{n}", **slow, replicas=n, steps_a_call=4 // n) for n in (1, 2))
     ours, expected = (
         np.concatenate([state[name].ravel() for name in sorted(state) if "momentum" in name])
         for state in map(tensors, (two, one))

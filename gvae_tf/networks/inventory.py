@@ -27,8 +27,8 @@ def named_layers(root: keras.Layer) -> dict[str, keras.Layer]:
             found[id(value)] = path, value
             for name, inner in _inside(value):
                 visit(f"{path}{name}/", inner)
-        elif isinstance(value, list | tuple | Mapping):
-            for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+        elif isinstance(value, list | tuple | dict):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
                 visit(f"{path}{key}/", item)
 
     visit("", root)
@@ -82,7 +82,9 @@ def _inside(layer: keras.Layer) -> Iterable[tuple[str, Any]]:
         classes = _numbered(type(inner).__name__ for inner in layer.layers)
         return zip(classes, layer.layers, strict=True)
     # Keras's and TensorFlow's own lists of the same layers would give them their places as names.
-    return sorted(vars(layer).items(), key=lambda pair: pair[0].startswith(TRACKING_ATTRIBUTES))
+    holders = keras.Layer, list, tuple, dict
+    attributes = [pair for pair in vars(layer).items() if isinstance(pair[1], holders)]
+    return sorted(attributes, key=lambda pair: pair[0].startswith(TRACKING_ATTRIBUTES))
 
 
 def _numbered(names: Iterable[str]) -> Iterator[str]:

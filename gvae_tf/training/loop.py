@@ -22,7 +22,7 @@ from gvae_tf.training.device import Device
 from gvae_tf.training.history import History, Point
 from gvae_tf.training.monitor import Monitor
 from gvae_tf.training.schedule import is_finished, learning_rate, spent, stage_spent
-from gvae_tf.training.stages import frozen_in, staged, state_of
+from gvae_tf.training.stages import compiled, frozen_in, state_of
 from gvae_tf.training.stepper import Stepper
 from gvae_tf.training.workers import Workers, stop_requests
 
@@ -111,13 +111,11 @@ class TrainingLoop:
         """With the weights that were kept, and the optimiser if its stage trained the whole."""
         assign(self._model, self._state, "best/")
         stage = self._settings.stages[self.history.stage]
-        if stage.trains:
-            return self._model
-        compiled = staged(self._model, stage)
-        for name, variable in state_of(compiled).items():
-            if name in self._state:
-                variable.assign(self._state[name])
-        return compiled
+        if not stage.trains:
+            for name, variable in state_of(compiled(self._model, stage)).items():
+                if name in self._state:
+                    variable.assign(self._state[name])
+        return self._model
 
     def _begin_next_stage(self) -> None:
         """From the weights that the stage before has kept, with a new optimiser."""

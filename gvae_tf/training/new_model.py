@@ -37,7 +37,7 @@ def new_model(
         model = kind(data.image_shape, networks=chosen, **options)
         try:
             # A copy leaves the user's own networks as they are, and proves that the run will load.
-            return model.copy()
+            return model.copy() if own_networks else model
         except (ValueError, TypeError, NotImplementedError) as error:
             raise UserError(
                 "These networks cannot be stored without their code: use no Lambda layer, and "

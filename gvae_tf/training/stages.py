@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from gvae_tf.config.training import OPTIMIZERS, Stage
-from gvae_tf.data import GroupedImages, group_batches
+from gvae_tf.data import GroupedImages
 from gvae_tf.errors import SettingError
 from gvae_tf.models import GroupModel
 from gvae_tf.networks.inventory import named_layers, named_variables
@@ -55,6 +56,10 @@ def staged(model: GroupModel, stage: Stage) -> GroupModel:
     if stage.terms:
         terms = _among(stage.terms, [*model.TERMS], "term")
         copy.term_weights = {term: model.term_weights[term] for term in terms}
+    return compiled(copy, stage)
+
+
+def compiled(model: GroupModel, stage: Stage) -> GroupModel:
     # The paper uses Adam's published epsilon, which is not Keras's.
     optimizer = OPTIMIZERS[stage.optimizer].load()(
         stage.learning_rate,
@@ -62,19 +67,19 @@ def staged(model: GroupModel, stage: Stage) -> GroupModel:
         epsilon=1e-8,
         weight_decay=stage.weight_decay or None,
     )
-    copy.compile(optimizer)
-    optimizer.build(copy.trainable_variables)
-    return copy
+    model.compile(optimizer)
+    optimizer.build(model.trainable_variables)
+    return model
 
 
-def state_of(compiled: GroupModel) -> dict[str, keras.Variable]:
-    """The variables of a `staged` model and of its optimiser, by their names in a checkpoint."""
-    state = {"optimizer/iterations": compiled.optimizer.variables[0]}
-    for name, variable in named_variables(compiled).items():
+def state_of(model: GroupModel) -> dict[str, keras.Variable]:
+    """The variables of a `compiled` model and of its optimiser, by their names in a checkpoint."""
+    state = {"optimizer/iterations": model.optimizer.variables[0]}
+    for name, variable in named_variables(model).items():
         state[f"model/{name}"] = variable
         if variable.trainable:
             slots = f"optimizer/{name}/momentum", f"optimizer/{name}/velocity"
-            state.update(zip(slots, compiled.optimizer.moments(variable), strict=True))
+            state.update(zip(slots, model.optimizer.moments(variable), strict=True))
     return state
 
 
@@ -84,7 +89,7 @@ def check_stages(model: GroupModel, stages: Sequence[Stage], data: GroupedImages
         if stage.trains or stage.terms:
             copy = staged(model, stage)
             with tf.GradientTape() as tape:
-                copy(next(iter(group_batches(data, 2, 2))), training=True)
+                copy(data.images[np.arange(4).reshape(2, 2) % len(data.images)], training=True)
                 loss = sum(copy.losses)
             gradients = tape.gradient(loss, [weight.value for weight in copy.trainable_weights])
             if all(gradient is None for gradient in gradients):

@@ -97,7 +97,10 @@ def _of_pictures(images: NDArray[np.uint8]) -> NDArray[Any]:
 
 def _waves(inside: NDArray[np.bool_]) -> NDArray[np.float32]:
     """`[N, LUMA_WAVES, lines]`: cosines over the lines `inside`, which give grey levels."""
-    spans, span_of_image = np.unique(inside, axis=0, return_inverse=True)
+    # The lines are consecutive, so their start and their number tell them apart.
+    keys = inside.argmax(axis=1) * inside.shape[1] + inside.sum(axis=1)
+    _, firsts, span_of_image = np.unique(keys, return_index=True, return_inverse=True)
+    spans = inside[firsts]
     lines = spans.sum(axis=1)[:, None, None]
     places, frequencies = spans.cumsum(axis=1)[:, None] - 0.5, np.arange(LUMA_WAVES)[:, None]
     waves = np.cos(np.pi * frequencies * places / lines) * np.where(frequencies, 2**0.5, 1) / lines

@@ -12,6 +12,7 @@ from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation.few_shot import Score, few_shot, scores_of
 from gvae_tf.evaluation.measure import Measure, Scored
 from gvae_tf.evaluation.swap_error import swap_baselines
+from gvae_tf.threads import in_threads
 
 PIXEL_CODE_SIDE = 32
 
@@ -33,9 +34,9 @@ def pixel_code(images: NDArray[np.uint8]) -> NDArray[np.float32]:
     if images.ndim == 2:
         return StandardScaler().fit_transform(images)
     cell = math.ceil(max(images.shape[1:3]) / PIXEL_CODE_SIDE)
-    parts = np.array_split(images, min(len(images), math.ceil(images.size / 2**23)))
-    pooled = [tf.nn.avg_pool2d(part.astype(np.float32), cell, cell, "SAME") for part in parts]
-    code = np.concatenate(pooled).reshape(len(images), -1)
+    parts = np.array_split(images, min(len(images), math.ceil(images.size / 2**21)))
+    pooled = in_threads(lambda one: tf.nn.avg_pool2d(np.float32(one), cell, cell, "SAME"), parts)
+    code = np.concatenate(list(pooled)).reshape(len(images), -1)
     code -= code.mean(axis=0)
     return code
 

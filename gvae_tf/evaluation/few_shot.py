@@ -1,6 +1,7 @@
 """The paper's few-shot protocol."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -71,7 +72,7 @@ def few_shot(
     if not np.isfinite(codes).all():
         raise ValueError("Expected finite codes. Received: NaN or infinity")
     # A constant background and unused colours would only add to the work.
-    unit = directions(codes[:, codes.any(axis=0)])
+    unit = directions(codes.compress(codes.any(axis=0), axis=1))
     galleries = {count: draw_galleries(class_ids, count, splits) for count in shots}
     galleries = {count: gallery for count, gallery in galleries.items() if gallery.shape[1] >= 2}
 
@@ -108,6 +109,13 @@ def directions(codes: NDArray[Any]) -> NDArray[np.float32]:
 
 def draw_galleries(class_ids: NDArray[Any], shots: int, splits: int) -> NDArray[np.int64]:
     """Indices `[splits, classes, shots]`, of the classes that have more images than that."""
+    return _galleries(np.asarray(class_ids, np.int64).tobytes(), shots, splits)
+
+
+# The content, the transformation and each baseline all meet the same ones.
+@functools.lru_cache(4)
+def _galleries(classes: bytes, shots: int, splits: int) -> NDArray[np.int64]:
+    class_ids = np.frombuffer(classes, np.int64)
     _, sizes = np.unique(class_ids, return_counts=True)
     starts = (np.cumsum(sizes) - sizes)[sizes > shots]
     # RandomState's stream, unlike Generator's, is the same in every NumPy release.

@@ -1,6 +1,7 @@
 """Holds an export to the Keras model before anyone can load it."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,20 @@ CODE_TOLERANCE, PIXEL_TOLERANCE = 1e-3, 1.0
 
 
 def check_saved_model(folder: Path, functions: Mapping[str, Any]) -> None:
-    """Runs the stored graph in a session, as a server does, and on the CPU."""
     requests = {name: sample_request(one.input_signature, ROWS) for name, one in functions.items()}
+    # Each side keeps one core busy.
+    with ThreadPoolExecutor(1) as pool:
+        answers = pool.submit(_served_answers, folder, requests)
+        expected = {name: models_answer(functions[name], requests[name]) for name in functions}
+    for name, answer in answers.result().items():
+        check_answer(name, expected[name], answer)
+
+
+def _served_answers(folder: Path, requests: Mapping[str, Request]) -> dict[str, Request]:
+    """Runs the stored graph in a session, as a server does, and on the CPU."""
     config = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
+    # For one request, optimising the graph would take several times as long as all the rest.
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
     with tf.compat.v1.Session(graph=tf.Graph(), config=config) as session:
         graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
         # Here it would run, and in a server it would not.
@@ -30,18 +42,17 @@ def check_saved_model(folder: Path, functions: Mapping[str, Any]) -> None:
             fetches[name] = {key: outputs[key].name for key in outputs}
             feeds |= {inputs[key].name: values for key, values in request.items()}
         # All at once, since each run would optimise the whole graph anew.
-        answers = session.run(fetches, feeds)
-    for name, function in functions.items():
-        check_answer(name, function, requests[name], answers[name])
+        return session.run(fetches, feeds)
 
 
-def check_answer(
-    name: str, function: Any, request: Request, answer: Mapping[str, NDArray[Any]]
-) -> None:
-    """`answer` is the export's, to `request`."""
+def models_answer(function: Any, request: Request) -> dict[str, tf.Tensor]:
     # A GPU multiplies with fewer digits.
     with tf.device("CPU"):
-        expected = function(*request.values())
+        return function(*request.values())
+
+
+def check_answer(name: str, expected: Mapping[str, tf.Tensor], answer: Request) -> None:
+    """`answer` is the export's."""
     for output, values in expected.items():
         ours, theirs = _numbers(values), _numbers(tf.constant(answer[output]))
         if not np.isfinite(ours).all():

@@ -11,7 +11,7 @@ import tensorflow as tf
 from gvae_tf.files import replacing
 from gvae_tf.models import GroupModel
 from gvae_tf.networks.inventory import computing_in
-from gvae_tf.serving.checks import ROWS, check_answer
+from gvae_tf.serving.checks import ROWS, check_answer, models_answer
 from gvae_tf.serving.sample_requests import sample_request
 from gvae_tf.serving.shape_checks import checked_by_joining
 from gvae_tf.serving.signatures import signatures
@@ -39,7 +39,7 @@ def write_litert(model: GroupModel, folder: str | os.PathLike[str]) -> list[Path
                     model_content=files[name], experimental_op_resolver_type=PLAIN_KERNELS
                 ).get_signature_runner(name)
             request = sample_request(function.input_signature, ROWS)
-            check_answer(name, function, request, runner(**request))
+            check_answer(name, models_answer(function, request), runner(**request))
     paths = [Path(folder, f"{name}.tflite") for name in files]
     with contextlib.ExitStack() as stack:
         for path, content in zip(paths, files.values(), strict=True):

@@ -123,8 +123,12 @@ class TrainingLoop:
         self._state, self.history.kept_step = {}, None
         self.history.stage_ends.append(self.history.mark)
 
+    def _catch_up(self, stepper: Stepper) -> None:
+        for name, variable in self._variables.items():
+            variable.value.assign(stepper.value(f"model/{name}"))
+
     def _add_point(self, stepper: Stepper, watched: NDArray[Any]) -> Point:
-        assign(self._model, stepper.state("model/"), "model/")
+        self._catch_up(stepper)
         dims, history = effective_dims(self._coder.encode(watched)), self.history
         history.points.append(Point(*history.mark, stepper.means(anew=True), dims))
         return history.points[-1]
@@ -159,8 +163,8 @@ class TrainingLoop:
 
     def _save(self, stepper: Stepper) -> None:
         if self.history.step > self._saved.step:
-            assign(self._model, stepper.state("model/"), "model/")
-            self._state |= stepper.state("optimizer/")
+            self._catch_up(stepper)
+            self._state |= stepper.optimizer_state()
             self._write()
 
     def _write(self) -> None:

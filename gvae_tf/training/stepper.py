@@ -39,8 +39,8 @@ class Stepper:
         with cluster.strategy.scope():
             self.model = staged(model, settings.stages[history.stage])
         self._cluster, self._state = cluster, state_of(self.model)
-        for name, value in self.state().items():
-            self._state[name].assign(cluster.chiefs(state.get(name, value)))
+        for name, variable in self._state.items():
+            variable.assign(cluster.chiefs(state.get(name, self.value(name))))
         batches = group_batches(
             data,
             **settings.batches.values(),
@@ -76,10 +76,11 @@ class Stepper:
             self._sums.assign(tf.zeros_like(self._sums))
         return {name: value / count for name, value in zip(self._names, sums, strict=True)}
 
-    def state(self, prefix: str = "") -> dict[str, NDArray[Any]]:
-        local = self._cluster.strategy.experimental_local_results
-        chosen = {name: one for name, one in self._state.items() if name.startswith(prefix)}
-        return {name: local(variable.value)[0].numpy() for name, variable in chosen.items()}
+    def value(self, name: str) -> tf.Variable:
+        return self._cluster.strategy.experimental_local_results(self._state[name].value)[0]
+
+    def optimizer_state(self) -> dict[str, NDArray[Any]]:
+        return {n: self.value(n).numpy() for n in self._state if n.startswith("optimizer/")}
 
     def _steps(self, batches: Iterator[Tensors], rates: tf.Tensor) -> None:
         def one(index: tf.Tensor) -> list[tf.Tensor]:

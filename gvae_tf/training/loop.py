@@ -123,12 +123,8 @@ class TrainingLoop:
         self._state, self.history.kept_step = {}, None
         self.history.stage_ends.append(self.history.mark)
 
-    def _catch_up(self, stepper: Stepper) -> None:
-        for name, variable in self._variables.items():
-            variable.value.assign(stepper.value(f"model/{name}"))
-
     def _add_point(self, stepper: Stepper, watched: NDArray[Any]) -> Point:
-        self._catch_up(stepper)
+        stepper.catch_up()
         dims, history = effective_dims(self._coder.encode(watched)), self.history
         history.points.append(Point(*history.mark, stepper.means(anew=True), dims))
         return history.points[-1]
@@ -163,7 +159,7 @@ class TrainingLoop:
 
     def _save(self, stepper: Stepper) -> None:
         if self.history.step > self._saved.step:
-            self._catch_up(stepper)
+            stepper.catch_up()
             self._state |= stepper.optimizer_state()
             self._write()
 

@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import keras
 import tensorflow as tf
 from numpy.typing import NDArray
 
 from gvae_tf.config import Run
 from gvae_tf.data import GroupedImages, group_batches
 from gvae_tf.models import GroupModel
-from gvae_tf.networks.inventory import computing_in
+from gvae_tf.networks.inventory import computing_in, named_variables
 from gvae_tf.training.device import Device
 from gvae_tf.training.history import History
 from gvae_tf.training.stages import staged, state_of
@@ -23,7 +24,8 @@ class Stepper:
     """Trains a copy of `model` on the batches from where `history` stands.
 
     The copy starts from the chief's model, and from the chief's `state` where that has a tensor of
-    the name. So `model` stays a plain one, which the chief can use without the other workers.
+    the name. So `model` stays a plain one, which the chief can use without the other workers,
+    and `catch_up` gives it the copy's weights.
     """
 
     def __init__(
@@ -40,7 +42,7 @@ class Stepper:
             self.model = staged(model, settings.stages[history.stage])
         self._cluster, self._state = cluster, state_of(self.model)
         for name, variable in self._state.items():
-            variable.assign(cluster.chiefs(state.get(name, self.value(name))))
+            variable.assign(cluster.chiefs(state.get(name, self._value(name))))
         batches = group_batches(
             data,
             **settings.batches.values(),
@@ -59,6 +61,7 @@ class Stepper:
             input_signature=[tf.TensorSpec([None])],
             autograph=False,
         )
+        self.catch_up = tf.function(lambda: self._catch_up(named_variables(model)), autograph=False)
         self._looping = device.steps_a_call > 1
 
     def take(self, rates: Sequence[float]) -> None:
@@ -76,11 +79,15 @@ class Stepper:
             self._sums.assign(tf.zeros_like(self._sums))
         return {name: value / count for name, value in zip(self._names, sums, strict=True)}
 
-    def value(self, name: str) -> tf.Variable:
-        return self._cluster.strategy.experimental_local_results(self._state[name].value)[0]
-
     def optimizer_state(self) -> dict[str, NDArray[Any]]:
-        return {n: self.value(n).numpy() for n in self._state if n.startswith("optimizer/")}
+        return {n: self._value(n).numpy() for n in self._state if n.startswith("optimizer/")}
+
+    def _catch_up(self, plain: Mapping[str, keras.Variable]) -> None:
+        for name, variable in plain.items():
+            variable.value.assign(self._value(f"model/{name}"))
+
+    def _value(self, name: str) -> tf.Variable:
+        return self._cluster.strategy.experimental_local_results(self._state[name].value)[0]
 
     def _steps(self, batches: Iterator[Tensors], rates: tf.Tensor) -> None:
         def one(index: tf.Tensor) -> list[tf.Tensor]:

@@ -1,4 +1,5 @@
 """A run of every model, as release 0.5.0 stored it, with narrow networks and less its export.
+`stages` is a run of format 2, with frozen weights, from 0.7.0.
 
 Beside each run is what that release gave for it: codes, drawings and the model's name, and then
 the codes and the loss after ten more steps.
@@ -19,8 +20,13 @@ from tests.launch.commands import command, eager_steps
 from tests.models.small import matrix
 
 pytestmark = pytest.mark.usefixtures("few_swaps")
-GOLDEN = Path(__file__).parent / "goldens" / "0.5.0-models.txz"
-KINDS = ["gvae", "nested_vae", "beta_vae", "contrastive_gvae", "contrastive", "vectors"]
+GOLDENS = Path(__file__).parent / "goldens"
+STAGES = [
+    {"trains": "content_encoder", "terms": "contrast"},
+    {"trains": ["transformation_encoder", "decoder"], "optimizer": "adam"},
+]
+OF_VECTORS = {"vectors": {}, "stages": {"stages": STAGES}}
+KINDS = ["gvae", "nested_vae", "beta_vae", "contrastive_gvae", "contrastive", *OF_VECTORS]
 RUNS = [*KINDS, "mlvae", "vae", "dip_vae_i", "dip_vae_ii", "info_vae"]
 STEPS = 70
 
@@ -28,8 +34,9 @@ STEPS = 70
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("golden")
-    with tarfile.open(GOLDEN) as archive:
-        archive.extractall(folder, filter="data")
+    for path in GOLDENS.glob("*.txz"):
+        with tarfile.open(path) as archive:
+            archive.extractall(folder, filter="data")
     return folder
 
 
@@ -42,7 +49,7 @@ def test_it_gives_the_same_codes_and_drawings(stored, name):
         assert model.digest == expected["name"]
         if "drawn" in expected:
             drawn = model.decode(*(getattr(codes, code) for code in model.DECODES_FROM))
-            atol = 1e-3 if name == "vectors" else 1
+            atol = 1e-3 if name in OF_VECTORS else 1
             np.testing.assert_allclose(np.float32(drawn), expected["drawn"], atol=atol)
 
 
@@ -52,8 +59,8 @@ def test_it_gives_the_same_codes_and_drawings(stored, name):
 def test_it_resumes_as_the_release_did_and_is_exported(stored, name, tmp_path, monkeypatch):
     monkeypatch.chdir(stored)
     run = RunDirectory(shutil.copytree(name, tmp_path / name))
-    if name == "vectors":
-        sizes = {"content_dims": 4, "transformation_dims": 2, "batch_size": 4}
+    if name in OF_VECTORS:
+        sizes = {"content_dims": 4, "transformation_dims": 2, "batch_size": 4} | OF_VECTORS[name]
         fit(np.load("vectors.npy"), np.arange(56) // 4, run_dir=run.path, steps=STEPS, **sizes)
     else:
         repeat = f"--flagfile={run.flags}", f"--run_dir={run.path}", f"--steps={STEPS}"

@@ -57,4 +57,4 @@ class Autoencoder(GroupModel):
 
 @tf.custom_gradient
 def _squared_lengths(rows: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
-    return tf.reduce_sum(tf.square(rows), axis=1), lambda slopes: rows * (2 * slopes)[:, None]
+    return tf.einsum("ij,ij->i", rows, rows), lambda slopes: rows * (2 * slopes)[:, None]

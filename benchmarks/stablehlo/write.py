@@ -25,7 +25,8 @@ def main(path: str, *flags: str) -> None:
 
     # The compiled step takes the variables after its arguments, and gives them after the loss.
     traced = step.get_concrete_function(*given)
-    by_handle = {variable.handle.ref(): variable for variable in traced.variables}
+    variables = *traced.variables, *run.model.optimizer.variables
+    by_handle = {variable.handle.ref(): variable for variable in variables}
     inputs = [*given, *(by_handle[handle.ref()] for handle in traced.captured_inputs)]
     arrays = {f"input_{index}": one.numpy() for index, one in enumerate(inputs)}
     np.savez_compressed(

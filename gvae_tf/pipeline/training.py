@@ -127,8 +127,16 @@ def _open(
     check_stages(model, settings.stages, training)
     for untrained in (*run.checkpoints.files(0), run.seen):
         untrained.unlink(missing_ok=True)
-    about = settings.values(), "", dataset.fingerprint(training), model.get_config()
-    run.write_manifest(Manifest(FORMAT_VERSION, *about, type(model).__name__, True))
+    manifest = Manifest(
+        FORMAT_VERSION,
+        settings.values(),
+        device="",
+        data_fingerprint=dataset.fingerprint(training),
+        model_config=model.get_config(),
+        model_class=type(model).__name__,
+        halves_validation=True,
+    )
+    run.write_manifest(manifest)
     return model, None
 
 

@@ -41,7 +41,6 @@ def _served_answers(folder: Path, requests: Mapping[str, Request]) -> dict[str, 
             inputs, outputs = graph.signature_def[name].inputs, graph.signature_def[name].outputs
             fetches[name] = {key: outputs[key].name for key in outputs}
             feeds |= {inputs[key].name: values for key, values in request.items()}
-        # All at once, since each run would optimise the whole graph anew.
         return session.run(fetches, feeds)
 
 

@@ -38,6 +38,7 @@ def train(folder: Path, cold: bool, *flags: str) -> tuple[float, float]:
     """Images a second, and the peak memory in GiB."""
     run, prepared = folder.with_suffix(".run"), folder.with_suffix(".prepared")
     command = [sys.executable, "-m", "launch.train", "--flagfile=folder.flags", "--minutes=1"]
+    command += ["--trunk=none", "--stages=share=1"]
     process = subprocess.Popen(
         [*command, f"--data_dir={folder}", f"--run_dir={run}", *flags],
         env={**os.environ, "TFDS_DATA_DIR": str(prepared)},

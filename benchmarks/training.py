@@ -2,7 +2,7 @@
 
 from gvae_tf.pipeline import prepare
 from gvae_tf.training.device import choose_device, share_cores
-from gvae_tf.training.history import History
+from gvae_tf.training.lessons import Lessons
 from gvae_tf.training.new_model import new_model
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.stepper import Stepper
@@ -20,7 +20,8 @@ class Training:
         device = choose_device(settings)
         self.dataset, self.training = prepare(settings)
         model = new_model(settings, self.training, RunDirectory(""))
-        self.steps = Stepper(model, settings, device, self.training, History(), {})
+        lesson = Lessons(model, settings, self.training).of(settings.stages[0], 0)
+        self.steps = Stepper(lesson, device, settings.training.seed, 0, {})
         self.model = self.steps.model
 
     def step(self, rate: float) -> float:

@@ -10,6 +10,9 @@ from launch.startup import import_tensorflow
 # A core for each process of the tests. On such small work, threads mostly wait for each other.
 for pool in ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
     os.environ[pool] = "1"
+# No test finds a pretrained trunk unless it is given one.
+os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["HF_HUB_CACHE"] = os.path.join(os.path.dirname(__file__), "no_such_cache")
 # The kernels that the commands choose, on any processor.
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
 # XLA makes the same program, but does not polish the machine code of steps that run only briefly.
@@ -22,6 +25,7 @@ TOGETHER = {
     "models": ("conformance/test_models",),
     "finished": ("test_train.", "test_evaluate_and_export", "test_recovery", "test_reproduce"),
     "commands": ("own/test_commands",),
+    "trunk_runs": ("trunk/test_runs",),
     "layers": ("conformance/test_layers",),
     "workers": ("test_workers",),
     "across_domains": ("test_across_domains",),

@@ -7,6 +7,7 @@ from gvae_tf.errors import UserError
 from gvae_tf.networks.inventory import assign
 from gvae_tf.training import device
 from gvae_tf.training.cluster import join_cluster
+from gvae_tf.training.lessons import Lessons
 from gvae_tf.training.loop import TrainingLoop
 from gvae_tf.training.new_model import new_model
 from gvae_tf.training.run_directory import RunDirectory
@@ -26,7 +27,7 @@ def trained(folder, *flags):
     if restored:
         assign(model, restored.tensors, "model/")
     loop = TrainingLoop(model, run, directory.checkpoints, restored)
-    loop.run(DATA, chosen, Workers(chosen.cluster, run), directory.logs)
+    loop.run(Lessons(model, run, DATA), chosen, Workers(chosen.cluster, run), directory.logs)
     return loop.final_model(), loop.history
 
 

@@ -165,7 +165,8 @@ def test_each_stage_has_its_own_schedule_and_never_comes_back():
 @pytest.mark.parametrize(
     ("stages", "message"),
     [
-        ("trains=head", "names the part 'head': this model has encoder, decoder, content_encoder"),
+        ("trains=tail", "names the part 'tail': this model has encoder, decoder, content_encoder"),
+        ("trains=head", "those of a run with a trunk"),
         ("share=1; terms=beauty", "names the term 'beauty'"),
         ("share=1; trains=decoder terms=contrast", "No term of stage 2 reaches"),
         ("trains=decoder, encoder", "must be words such as"),

@@ -15,9 +15,19 @@ from gvae_tf.config.settings import Part, Settings, setting
 
 ANGLES = (0, 15, 30, 45, 60, 75)
 DEFAULT_SIDE = 64
+# Before a side: the pictures' usual shape, with the pixels of that square at most.
+OWN_SHAPE = "auto"
+
+
+def _image_size(text: str) -> str:
+    if (text := text.lower()).startswith(OWN_SHAPE):
+        return f"{OWN_SHAPE}{SIDE.parse(text.removeprefix(OWN_SHAPE))}"
+    return "x".join(str(SIDE.parse(side)) for side in text.split("x", 1))
+
+
 IMAGE_SIZE = Kind(
-    lambda text: "x".join(str(SIDE.parse(side)) for side in text.lower().split("x", 1)),
-    f"a side or WIDTHxHEIGHT, each from {SMALLEST_SIDE} to {LARGEST_SIDE}",
+    _image_size,
+    f"a side, WIDTHxHEIGHT or {OWN_SHAPE}SIDE, each from {SMALLEST_SIDE} to {LARGEST_SIDE}",
 )
 
 
@@ -49,7 +59,10 @@ class Faces(Settings):
 
 class Pictures(Settings):
     image_size: str | None = setting(
-        str(DEFAULT_SIDE), IMAGE_SIZE, "A square's side, or WIDTHxHEIGHT."
+        None,
+        IMAGE_SIZE,
+        f"A square's side; WIDTHxHEIGHT; or such as {OWN_SHAPE}128, for the pictures' usual shape "
+        f"with that square's area. Default: {DEFAULT_SIDE}, or what the trunk needs.",
     )
     channels: int | None = setting(None, choice((1, 3)), "1 or 3. Default: 1 if all is grey.")
 
@@ -58,10 +71,6 @@ class Files(Pictures):
     frame_step: int | None = setting(
         None, whole_number(1, 10**6), "Of a video, takes every so many frames."
     )
-
-
-class Arrays(Files):
-    image_size: str | None = None
 
 
 class Folder(Files):

@@ -18,6 +18,8 @@ class ModelSettings(Settings):
     DEFAULTS: ClassVar[Mapping[str, Any]] = {}
     NEEDS_PAIRS: ClassVar[bool] = False
     COMPARES_GROUPS: ClassVar[bool] = False
+    # True where the contrast alone trains the content, which can then be learnt before the rest.
+    CONTENT_FIRST: ClassVar[bool] = False
 
     content_dims: int = setting(16, DIMS, "The size of the content code, M.")
 
@@ -77,7 +79,7 @@ class ContrastSettings(ModelSettings):
         "optimizer": "muon",
         "weight_decay": 0.1,
     }
-    NEEDS_PAIRS = COMPARES_GROUPS = True
+    NEEDS_PAIRS = COMPARES_GROUPS = CONTENT_FIRST = True
 
     content_dims: int = 128
     contrast_weight: float = setting(10.0, WEIGHT, "Weighs the contrast between classes.")

@@ -1,10 +1,10 @@
 """Everything that decides a run."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
-from gvae_tf.config.data import ARRAYS, DATASETS, Arrays, DataSettings
+from gvae_tf.config.data import ARRAYS, DATASETS, DataSettings, Files
 from gvae_tf.config.kinds import choice
 from gvae_tf.config.models import MODELS, DrawingSettings, ModelSettings
 from gvae_tf.config.networks import DECODERS, ENCODERS
@@ -18,12 +18,14 @@ from gvae_tf.config.training import (
     read_stages,
     write_stages,
 )
+from gvae_tf.config.trunks import AUTO, TrunkSettings
 from gvae_tf.errors import SettingError
 
 CATALOGUES = {"dataset": DATASETS, "model": MODELS, "encoder": ENCODERS, "decoder": DECODERS}
 # The records that every run has, by their attributes in `Run`.
 COMMON: dict[str, type[Settings]] = {
     "data": DataSettings,
+    "pretrained": TrunkSettings,
     "batches": BatchSettings,
     "training": TrainingSettings,
     "optimizer": OptimizerSettings,
@@ -60,6 +62,7 @@ class Run(Parts):
     encoder_options: Settings
     decoder_options: Settings
     data: DataSettings
+    pretrained: TrunkSettings
     batches: BatchSettings
     training: TrainingSettings
     optimizer: OptimizerSettings
@@ -75,7 +78,7 @@ class Run(Parts):
             raise SettingError("A model of your own is given in Python: call fit(model=MyModel).")
         values = {**model.DEFAULTS, **{k: v for k, v in values.items() if v is not None}}
         parts, own = Parts.of(values), Part("")
-        data = DATASETS.get(parts.dataset, Part("", Arrays))
+        data = DATASETS.get(parts.dataset, Part("", Files))
         encoder = ENCODERS.get(parts.encoder or parts.networks, own)
         decoder = DECODERS.get(parts.decoder or parts.networks, own)
         records: dict[str, Any] = COMMON | {
@@ -87,18 +90,28 @@ class Run(Parts):
         return cls(**vars(parts), **{name: kind.of(values) for name, kind in records.items()})
 
     def check(self) -> None:
-        if self.model_options.NEEDS_PAIRS and self.batches.group_size < 2:
-            raise SettingError(f"{self.model} learns from pairs: give a --group_size of 2 or more.")
-        if self.model_options.COMPARES_GROUPS and self.batches.batch_size < 2:
-            raise SettingError(f"{self.model} compares groups: give a --batch_size of 2 or more.")
+        model, options = self.model, self.model_options
+        if options.NEEDS_PAIRS and min(stage.group_size for stage in self.stages) < 2:
+            raise SettingError(f"{model} learns from pairs: give a --group_size of 2 or more.")
+        if options.COMPARES_GROUPS and min(stage.batch_size for stage in self.stages) < 2:
+            raise SettingError(f"{model} compares groups: give a --batch_size of 2 or more.")
         if len(self.stages) > (self.training.steps or len(self.stages)):
             raise SettingError("Each stage takes a step at least: give more --steps.")
 
     @functools.cached_property
     def stages(self) -> list[Stage]:
-        """What a stage does not say of its optimiser is the run's."""
+        """What a stage does not say of its batches and its optimiser is the run's."""
         said = read_stages(self.training.stages or "") or [{}]
-        return [Stage.of(self.optimizer.values() | stage) for stage in said]
+        return [Stage.of(self.batches.values() | self.optimizer.values() | stage) for stage in said]
+
+    @property
+    def draws(self) -> bool:
+        return isinstance(self.model_options, DrawingSettings)
+
+    @property
+    def chooses_on_validation(self) -> bool:
+        """Its best weights, or what its head reads."""
+        return self.training.keep == "best" or self.pretrained.is_used
 
     @property
     def name(self) -> str:
@@ -118,6 +131,17 @@ class Run(Parts):
         said = read_stages(self.training.stages or "")
         shares = [stage | {"share": count} for stage, count in zip(said, steps, strict=False)]
         return self.replacing(steps=sum(steps), stages=write_stages(shares) or None)
+
+    def continuing(self, earlier: "Run", planned: Collection[str] = ()) -> Self:
+        """With the values that `earlier` has chosen, where this run leaves them open. `planned`
+        names those that it chose, besides its trunk and the size of its pictures."""
+        ours, theirs = self.values(), earlier.values()
+        names = (n for n in ("trunk", "image_size", *planned) if ours.get(n) in (None, AUTO))
+        taken = {name: theirs.get(name) for name in names}
+        # A budget that is too small for the stages has been spent already.
+        if "stages" in taken and len(earlier.stages) > ours.get("steps", len(earlier.stages)):
+            taken["steps"] = len(earlier.stages)
+        return self.replacing(**taken)
 
     def conflicts(self, other: "Run") -> dict[str, Any]:
         """This run's value of each setting that keeps `other` from continuing it."""

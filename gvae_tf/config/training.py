@@ -12,6 +12,7 @@ from gvae_tf.config.kinds import (
     whole_number,
 )
 from gvae_tf.config.settings import Part, Settings, setting
+from gvae_tf.config.trunks import PRECISION, SOURCE_LIST
 from gvae_tf.errors import SettingError
 
 GROUPINGS = {
@@ -66,17 +67,37 @@ class OptimizerSettings(Settings):
     )
     schedule: str = setting(
         "decay",
-        choice(("decay", "constant")),
-        "decay (a warm-up, and a fall to 0 over a stage's second half) or constant.",
+        choice(("decay", "linear", "constant")),
+        "decay (a warm-up, and a fall to 0 over a stage's second half), linear (a short warm-up, "
+        "and a fall over the whole stage) or constant.",
     )
 
 
-class Stage(OptimizerSettings):
+# What a stage may train in a model with a trunk, besides the parts that any model has.
+TRUNK_PART, SCRATCH_PART, HEAD_PART = "trunk", "scratch", "head"
+
+
+class Stage(BatchSettings, OptimizerSettings):
     """A part of the budget, with an optimiser that starts anew."""
 
     trains: str | None = setting(None, NAME, "Parts of the model, with commas. Default: all.")
     terms: str | None = setting(None, NAME, "Terms of the loss, with commas. Default: all.")
     share: float = setting(1.0, POSITIVE, "Of the budget, against the other stages' shares.")
+    most_steps: int | None = setting(None, STEPS, "It ends there, and leaves its time to others.")
+    pictures: int | None = setting(None, whole_number(4, 10**12), "Trains on only so many.")
+    held_out: int | None = setting(
+        None, whole_number(2, 10**9), "Training classes that it leaves to judge by, with a trunk."
+    )
+    sources: str | None = setting(None, SOURCE_LIST, "Those that a head may read. Default: all.")
+
+    @property
+    def fits_head(self) -> bool:
+        """Then it is one step, in closed form."""
+        return self.trains == HEAD_PART
+
+    @property
+    def batches(self) -> dict[str, Any]:
+        return BatchSettings.among(vars(self))
 
 
 def read_stages(text: str) -> list[dict[str, str]]:
@@ -107,7 +128,10 @@ class TrainingSettings(Settings):
     )
     steps: int | None = setting(None, STEPS, "The budget in steps. Replaces --minutes.", free=True)
     stages: str | None = setting(
-        None, NAME, 'Such as "trains=encoder share=2; trains=decoder": see docs/training.md.'
+        None,
+        NAME,
+        'Such as "trains=encoder share=2; trains=decoder": see docs/training.md. Default: the '
+        "content and then the decoder for contrastive_gvae, and one stage for the papers' models.",
     )
     keep: str = setting(
         "last", choice(("last", "best")), "The last model, or the best on validation classes."
@@ -137,7 +161,7 @@ class DeviceSettings(Settings):
     )
     precision: str | None = setting(
         None,
-        choice(("float32", "mixed_bfloat16")),
+        PRECISION,
         "Of the networks: float32 or mixed_bfloat16. Default: the second, on a GPU that has it.",
         free=True,
     )

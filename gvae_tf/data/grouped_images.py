@@ -16,6 +16,7 @@ from gvae_tf.data.stored_images import Images, StoredImages
 ATTRIBUTES = {"view": "views", "pose": "poses", "domain": "domains"}
 # What `excerpt` leaves a class at least, if it has them: enough for five shots and a probe.
 FEWEST_EXCERPTED = 6
+USUAL_GROUP = 4
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -117,8 +118,11 @@ class GroupedImages:
 
     def some_classes(self, count: int) -> "GroupedImages":
         """At most `count` random classes, the same ones at every call."""
+        return self.subset(self.in_some_classes(count))
+
+    def in_some_classes(self, count: int) -> NDArray[np.bool_]:
         chosen = np.random.RandomState(0).permutation(len(self.class_sizes))[:count]
-        return self.subset(np.isin(self.class_ids, chosen))
+        return np.isin(self.class_ids, chosen)
 
     def excerpt(self, classes: int, images: int) -> "GroupedImages":
         """At most so many random classes and images, in memory. The largest classes give way."""
@@ -136,6 +140,23 @@ class GroupedImages:
         """So many random images of each class, the same ones at every call."""
         shuffled = np.lexsort((np.random.RandomState(0).rand(len(self.images)), self.class_ids))
         return self.subset(shuffled.argsort() - self.class_starts[self.class_ids] < count)
+
+    @functools.cached_property
+    def in_order_of_use(self) -> NDArray[np.int64]:
+        """All images' indices, so that any first few make a good set to train on: they hold a
+        group of every class before they hold a second group of any."""
+        random = np.random.RandomState(0)
+        shuffled = np.lexsort((random.rand(len(self.images)), self.class_ids))
+        places = shuffled.argsort() - self.class_starts[self.class_ids]
+        turns = random.permutation(len(self.class_sizes))[self.class_ids]
+        is_alone = self.class_sizes[self.class_ids] == 1
+        return np.lexsort((places, turns, places // USUAL_GROUP, is_alone))
+
+    def first(self, count: int | None) -> "GroupedImages":
+        """So many in order of use, or all."""
+        if count is None or count >= len(self.images):
+            return self
+        return self.subset(self.in_order_of_use.argsort() < count)
 
     def sample(self, count: int) -> NDArray[Any]:
         """At most `count` images, the same ones at every call."""

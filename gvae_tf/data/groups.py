@@ -1,12 +1,30 @@
 """Forms groups on the fly. A batch is a pure function of seed, step and worker."""
 
+from typing import Any, NamedTuple
+
+import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
 from gvae_tf.config.training import GROUPINGS, BatchSettings
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.lookalikes import Lookalikes
 from gvae_tf.data.stored_images import gatherer
 from gvae_tf.data.tfds_records import untuned
+
+
+class Cached(NamedTuple):
+    """What frozen layers have given: the `rows` of `values` are those of the images."""
+
+    values: NDArray[Any]
+    rows: NDArray[np.int64]
+
+    def gather(self, indices: tf.Tensor) -> tf.Tensor:
+        # A tensor of all the values would be a second copy of them.
+        found = tf.numpy_function(
+            lambda chosen: self.values[self.rows[chosen]], [indices], self.values.dtype, False
+        )
+        return tf.ensure_shape(found, indices.shape + self.values.shape[1:])
 
 
 def group_batches(
@@ -20,6 +38,7 @@ def group_batches(
     window: int | None = None,
     worker: int = 0,
     workers: int = 1,
+    cached: Cached | None = None,
 ) -> tf.data.Dataset:
     """The endless batches from `first_step` on.
 
@@ -29,7 +48,8 @@ def group_batches(
     consecutive images of its class. Of several `workers`, each gets its own part of the batch.
 
     A batch is a dict of `images`, uint8 `[batch_size, group_size, H, W, C]`; `mask`, false where a
-    small class is padded with repeats; and `class_id` and `class_size`, `[batch_size]`.
+    small class is padded with repeats; and `class_id` and `class_size`, `[batch_size]`. It also
+    has each image's row of `cached`, under that name.
     """
     if grouping not in GROUPINGS:
         raise ValueError(f"Expected a grouping in {sorted(GROUPINGS)}. Received: {grouping!r}")
@@ -54,6 +74,6 @@ def group_batches(
             "mask": mask,
             "class_id": class_ids,
             "class_size": tf.gather(data.class_sizes, class_ids),
-        }
+        } | ({"cached": cached.gather(indices)} if cached else {})
 
     return tf.data.Dataset.counter(first_step).map(batch).prefetch(2).with_options(untuned())

@@ -1,23 +1,43 @@
 """The one rule by which pictures come to a model's size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from gvae_tf.config.data import DEFAULT_SIDE, IMAGE_SIZE
+from gvae_tf.config.data import DEFAULT_SIDE, IMAGE_SIZE, OWN_SHAPE
+from gvae_tf.config.kinds import LARGEST_SIDE, SMALLEST_SIDE
+from gvae_tf.config.trunks import PATCH
 
 PADDING_GREY = 128
+# Pictures that tell the usual shape.
+SHAPES_SAMPLED = 32
 
 Pictures = Sequence[NDArray[np.uint8]] | NDArray[np.uint8]
+Shapes = Iterable[tuple[int, ...]]
 
 
-def height_and_width(image_size: str | int | None) -> tuple[int, int]:
-    """From a square's side, or from WIDTHxHEIGHT."""
-    sides = IMAGE_SIZE.parse(image_size or DEFAULT_SIDE).split("x")
-    return int(sides[-1]), int(sides[0])
+def height_and_width(image_size: str | int | None, shapes: Shapes = ()) -> tuple[int, int]:
+    """`shapes` are those of some of the pictures, and are read only if `image_size` needs them."""
+    size = IMAGE_SIZE.parse(image_size or DEFAULT_SIDE)
+    if size.startswith(OWN_SHAPE):
+        return _usual_size(shapes, int(size.removeprefix(OWN_SHAPE)))
+    return int(size.split("x")[-1]), int(size.split("x")[0])
+
+
+def _usual_size(shapes: Shapes, side: int) -> tuple[int, int]:
+    """Small pictures are not enlarged. Larger ones come to whole patches of a trunk."""
+    sizes = np.array([shape[:2] for shape in shapes] or [(side, side)]).clip(1)
+    # The mean, so that a mix of tall and wide pictures gets a square.
+    stretch = np.exp(np.log(sizes[:, 0] / sizes[:, 1]).mean() * np.array([0.5, -0.5]))
+    own_side = np.median(sizes.prod(axis=1)) ** 0.5
+    most = min(side, LARGEST_SIDE / stretch.max())
+    unit = PATCH if own_side > most >= DEFAULT_SIDE else 1
+    counts = np.round(min(own_side, most) * stretch / unit)
+    height, width = (counts.clip(1, LARGEST_SIDE // unit) * unit).clip(SMALLEST_SIDE)
+    return int(height), int(width)
 
 
 def fit(images: tf.Tensor, height: int, width: int) -> tf.Tensor:

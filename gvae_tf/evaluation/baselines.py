@@ -15,17 +15,19 @@ from gvae_tf.evaluation.swap_error import swap_baselines
 from gvae_tf.threads import in_threads
 
 PIXEL_CODE_SIDE = 32
+UNTUNED_TRUNK = "untuned trunk"
 
 
 @dataclasses.dataclass(frozen=True)
 class Baselines:
     """By number of shots, on the same splits as the model. `swap_error` is by what stands in for
-    the swap."""
+    the swap. `trunk` is the run's pretrained one before tuning, if it has any."""
 
     chance: dict[int, float]
     pixels: dict[int, Score]
     histogram: dict[int, Score]
     swap_error: dict[str, float] = dataclasses.field(default_factory=dict)
+    trunk: dict[int, Score] = dataclasses.field(default_factory=dict)
 
 
 def pixel_code(images: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -74,7 +76,10 @@ def _few_shot_baselines(data: GroupedImages, by_class: bool) -> Baselines:
 
 def _baselines(scored: Scored) -> Baselines:
     swaps = swap_baselines(scored.data, scored.training) if scored.coder.model.swaps else {}
-    return dataclasses.replace(_few_shot_baselines(scored.data, scored.by_class), swap_error=swaps)
+    data, by_class = scored.data, scored.by_class
+    trials = few_shot(scored.untuned(data.images), data.class_ids) if scored.untuned else {}
+    known = _few_shot_baselines(data, by_class)
+    return dataclasses.replace(known, swap_error=swaps, trunk=scores_of(trials, by_class))
 
 
 BASELINES = Measure("baselines", _baselines)

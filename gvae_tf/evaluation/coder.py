@@ -9,9 +9,13 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from gvae_tf.models import GroupModel
+from gvae_tf.networks.dinov2 import Dinov2
+from gvae_tf.networks.inventory import named_layers
 from gvae_tf.threads import in_threads
 
 BATCH_SIZE = 128
+# The tokens of more pictures would not stay in the processor's cache.
+TRUNK_BATCH_SIZE = 8
 
 
 class Coder:
@@ -20,13 +24,15 @@ class Coder:
     def __init__(self, model: GroupModel) -> None:
         self.model = model
         self._encode = tf.function(model.encode, input_signature=[model.example_spec])
+        has_trunk = any(isinstance(layer, Dinov2) for layer in named_layers(model).values())
+        self._encoded_at_once = TRUNK_BATCH_SIZE if has_trunk else BATCH_SIZE
         if codes := model.decoder_specs:
             self._decode = tf.function(model.decode, input_signature=codes)
             self._decoder_output = tf.function(model.decoder_output, input_signature=codes)
 
     def encode(self, images: Any) -> Any:
         """The model's own kind of codes, with arrays in them."""
-        return _in_batches(self._encode, images)
+        return in_batches(self._encode, images, size=self._encoded_at_once)
 
     def decode(self, *codes: NDArray[Any]) -> NDArray[np.uint8]:
         """Images for the codes that the model decodes, whose leading axes may broadcast."""
@@ -37,19 +43,27 @@ class Coder:
         return _broadcast(self._decoder_output, *codes)
 
 
+def class_tokens(trunk: Dinov2, images: Any) -> NDArray[Any]:
+    spec = tf.TensorSpec((None, *images.shape[1:]), tf.uint8)
+    function = tf.function(
+        lambda some: trunk.class_token(trunk.lower(some)), [spec], autograph=False
+    )
+    return in_batches(function, images, size=TRUNK_BATCH_SIZE)
+
+
 def _broadcast(function: Callable[..., Any], *codes: NDArray[Any]) -> NDArray[Any]:
     leading = np.broadcast_shapes(*(code.shape[:-1] for code in codes))
     rows = [
         np.broadcast_to(code, (*leading, code.shape[-1])).reshape(-1, code.shape[-1]).astype("f4")
         for code in codes
     ]
-    images = _in_batches(function, *rows)
+    images = in_batches(function, *rows)
     return images.reshape(*leading, *images.shape[1:])
 
 
-def _in_batches(function: Callable[..., Any], *arrays: NDArray[Any]) -> Any:
+def in_batches(function: Callable[..., Any], *arrays: Any, size: int = BATCH_SIZE) -> Any:
     def of_batch(start: int) -> Any:
-        return function(*(array[start : start + BATCH_SIZE] for array in arrays))
+        return function(*(array[start : start + size] for array in arrays))
 
-    batches = in_threads(of_batch, range(0, len(arrays[0]), BATCH_SIZE))
+    batches = in_threads(of_batch, range(0, len(arrays[0]), size))
     return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *batches)

@@ -39,7 +39,8 @@ class CodeScores:
 
 @dataclasses.dataclass(frozen=True)
 class DomainScores:
-    """`factor` and `domain` say what the classes and domains are. `latent` is NestedVAE's."""
+    """`factor` and `domain` say what the classes and domains are. `latent` is NestedVAE's, and
+    `trunk` that of a run's pretrained trunk before tuning."""
 
     factor: str
     domain: str
@@ -47,6 +48,7 @@ class DomainScores:
     latent: CodeScores | None
     pixels: CodeScores
     chance: CodeScores
+    trunk: CodeScores | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -133,7 +135,9 @@ def study_of(training: GroupedImages, unseen: GroupedImages) -> DomainStudy:
 
 def _domain_scores(scored: Scored) -> DomainScores:
     assert scored.training and scored.factors
-    return study_of(scored.training, scored.data).scores(scored.coder, *scored.factors)
+    study = study_of(scored.training, scored.data)
+    trunk = study.score_code(scored.untuned(study.images)) if scored.untuned else None
+    return dataclasses.replace(study.scores(scored.coder, *scored.factors), trunk=trunk)
 
 
 DOMAINS = Measure("domains", _domain_scores, needs=lambda it: it.factors and it.training)

@@ -5,11 +5,16 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from numpy.typing import NDArray
+
 from gvae_tf.data.dataset import Factors
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.few_shot import Trials, few_shot
 from gvae_tf.models import AnyCodes
+
+# From pictures to the class tokens of a run's trunk before tuning.
+Untuned = Callable[[Any], NDArray[Any]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Scored:
     by_class: bool
     training: GroupedImages | None
     factors: Factors | None
+    untuned: Untuned | None = None
 
     @functools.cached_property
     def trials(self) -> dict[int, Trials]:

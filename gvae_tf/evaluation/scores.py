@@ -10,7 +10,7 @@ from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.domains import DOMAINS, DomainScores
 from gvae_tf.evaluation.few_shot import Score, few_shot, scores_of
 from gvae_tf.evaluation.health import EffectiveDims, collapse_of, dims_needed, effective_dims
-from gvae_tf.evaluation.measure import Measure, Scored
+from gvae_tf.evaluation.measure import Measure, Scored, Untuned
 from gvae_tf.evaluation.swap_error import SWAP_ERROR
 from gvae_tf.evaluation.views import BY_VIEW, ViewAnalysis
 from gvae_tf.models import AnyCodes
@@ -66,6 +66,7 @@ def score(
     by_class: bool = False,
     training: GroupedImages | None = None,
     factors: Factors | None = None,
+    untuned: Untuned | None = None,
 ) -> Scores:
     """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`.
 
@@ -74,8 +75,10 @@ def score(
         by_class: counts every class alike, where the paper counts every image alike.
         training: gives the mean picture of each pose, as a baseline for swaps.
         factors: the names of class and domain, in data whose splits share their classes.
+        untuned: gives the codes of a run's trunk before tuning, as a baseline.
     """
-    scored, dims = Scored(coder, data, codes, by_class, training, factors), effective_dims(codes)
+    scored = Scored(coder, data, codes, by_class, training, factors, untuned)
+    dims = effective_dims(codes)
     found = {one.name: one.compute(scored) for one in MEASURES if held_out and one.needs(scored)}
     named = {field.name for field in dataclasses.fields(Scores)}
     return Scores(

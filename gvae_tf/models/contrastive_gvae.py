@@ -58,7 +58,7 @@ class ContrastiveGVAE(Contrasting, GVAE):
 
     def terms(self, batch: Batch, training: bool) -> Terms:
         content, transformation = self.posteriors(batch.images, training)
-        large = batch.mask
+        content, large = content if batch.cached is None else batch.cached, batch.mask
         if batch.class_size is not None:
             large &= tf.reshape(batch.class_size, [-1, 1]) >= SMALLEST_LEAK_CLASS
         return {

@@ -12,12 +12,14 @@ class Batch(NamedTuple):
     mask: `[groups, members]`, false for padding.
     class_id: `[groups]`, equal for groups of one class.
     class_size: `[groups]`, the number of images in each class; None if it is not known.
+    cached: for each image, what layers that are frozen in this stage give; None if they must run.
     """
 
     images: Any
     mask: Any
     class_id: Any
     class_size: Any
+    cached: Any = None
 
 
 class Codes(NamedTuple):

@@ -166,7 +166,7 @@ class GroupModel(BuiltModel):
         mask = given["mask"] if "mask" in given else tf.ones(tf.shape(images)[:2])
         check_rows("a mask", mask := tf.cast(mask, tf.bool), images.shape[:2])
         class_id = given["class_id"] if "class_id" in given else replicas.positions(mask)
-        return Batch(images, mask, class_id, given.get("class_size"))
+        return Batch(images, mask, class_id, given.get("class_size"), given.get("cached"))
 
     def checked(self, images: tf.Tensor, *leading_axes: str) -> tf.Tensor:
         images, dtype = tf.convert_to_tensor(images), self.example_spec.dtype
@@ -217,14 +217,21 @@ class GroupModel(BuiltModel):
         assign(twin, {name: one.numpy() for name, one in named_variables(self).items()}, "")
         return twin
 
+    def with_networks(self, networks: Sequence[Any], **changes: Any) -> Self:
+        """A model like this one around those very networks."""
+        return type(self)(**self._arguments() | changes, networks=tuple(networks))
+
     def get_config(self) -> dict[str, Any]:
+        # Layer by layer rather than by name, so that stored models outlive a change of design.
+        networks = keras.saving.serialize_keras_object(list(self.networks))
+        return {**self._arguments(), "networks": networks}
+
+    def _arguments(self) -> dict[str, Any]:
         return {
             **{name: getattr(self, name) for name in ("name", "trainable", "image_shape", "seed")},
             **self.settings.values(),
             "pixel_mean": self.pixel_mean.tolist(),
             "pixel_stddev": self.pixel_stddev.tolist(),
-            # Layer by layer rather than by name, so that stored models outlive a change of design.
-            "networks": keras.saving.serialize_keras_object(list(self.networks)),
         }
 
     @classmethod

@@ -8,6 +8,8 @@ code, a tensor stands in place of each list.
 Pictures are standardised by the model's mean and s.d., unless the network has a `PixelScale`.
 """
 
+from gvae_tf.networks.dinov2 import Dinov2
 from gvae_tf.networks.scaling import PixelScale
+from gvae_tf.networks.trunk_encoder import TrunkEncoder
 
-__all__ = ["PixelScale"]
+__all__ = ["Dinov2", "PixelScale", "TrunkEncoder"]

@@ -19,12 +19,12 @@ MOST_FLATTENED_SIDE = 6
 
 def encoder(pixels: PixelFormat, dims: Sequence[int], settings: ConvEncoder) -> keras.Model:
     images, scaled = scaled_input(pixels, settings.encoder_size)
-    outputs = [_content(scaled, dims[0], settings.encoder_width)]
-    outputs += [_transformation(scaled, size) for size in dims[1:]]
+    outputs = [content_branch(scaled, dims[0], settings.encoder_width)]
+    outputs += [transformation_branch(scaled, size) for size in dims[1:]]
     return keras.Model(images, one_or_all(outputs), name="encoder")
 
 
-def _content(images: keras.KerasTensor, dims: int, width: int) -> keras.KerasTensor:
+def content_branch(images: keras.KerasTensor, dims: int, width: int) -> keras.KerasTensor:
     side = patch_side(images.shape[1:]) // 2
     features = _convolved(images, width * side // 4, side, side)
     features = _convolved(_convolved(features, 2 * width, 3, 2), 4 * width, 3, 2)
@@ -42,7 +42,7 @@ def _convolved(grid: keras.KerasTensor, filters: int, side: int, stride: int) ->
     return layers.ReLU()(BatchNorm()(grid))
 
 
-def _transformation(images: keras.KerasTensor, dims: int) -> keras.KerasTensor:
+def transformation_branch(images: keras.KerasTensor, dims: int) -> keras.KerasTensor:
     """With no batch statistics to update, it costs nothing where only the content is asked for."""
     patch = patch_side(images.shape[1:])
     patches = ToPatches(patch)(pad_to_grid(images, patch))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import keras
 import numpy as np
 import tensorflow as tf
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from gvae_tf.networks.grids import ImageShape
 from gvae_tf.networks.inventory import named_layers
@@ -65,8 +65,8 @@ def scaled_input(pixels: PixelFormat, size: int | None) -> tuple[Any, Any]:
     return images, PixelScale(pixels.mean, pixels.stddev, size)(images)
 
 
-def standardised(pixels: tf.Tensor, mean: NDArray[Any], stddev: NDArray[Any]) -> tf.Tensor:
-    return (tf.cast(pixels, tf.float32) - mean) * (1 / stddev)
+def standardised(pixels: tf.Tensor, mean: ArrayLike, stddev: ArrayLike) -> tf.Tensor:
+    return (tf.cast(pixels, tf.float32) - np.array(mean)) * (1 / np.array(stddev))
 
 
 def with_longer_side(shape: ImageShape, size: int | None) -> ImageShape:

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gvae_tf.config import Run
-from gvae_tf.data.dataset import Dataset
 from gvae_tf.errors import CollapsedError
 from gvae_tf.pipeline.exporting import export, export_litert, mend_export
-from gvae_tf.pipeline.preparing import prepare
+from gvae_tf.pipeline.preparing import Given, prepare
 from gvae_tf.pipeline.reporting import report
 from gvae_tf.pipeline.scoring import score, score_splits
 from gvae_tf.pipeline.training import train, train_and_hold
@@ -21,7 +20,7 @@ __all__ = ["evaluate", "export", "export_litert", "prepare", "report", "run_all"
 
 
 def run_all(
-    settings: Run, run: RunDirectory, dataset: Dataset | None = None, networks: Sequence[Any] = ()
+    settings: Run, run: RunDirectory, dataset: Given = None, networks: Sequence[Any] = ()
 ) -> Results:
     """Takes each step whose files are missing or damaged. `train` describes the arguments.
 

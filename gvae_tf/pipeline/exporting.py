@@ -1,6 +1,7 @@
 """The fifth step: from checkpoints to a SavedModel, with a card that says where it comes from."""
 
 import dataclasses
+import os
 from pathlib import Path
 
 from gvae_tf.evaluation.scores import Scores
@@ -9,8 +10,6 @@ from gvae_tf.serving import add_version, write_litert
 from gvae_tf.serving.model_card import Origin
 from gvae_tf.training.run_directory import RunDirectory
 
-# An export travels, and these would tell of the user's own disk.
-PATHS = ("data_dir", "init_from")
 SCORES = ["dataset", "split", *(field.name for field in dataclasses.fields(Scores))]
 TOO_DETAILED = ("by_view", "effective_dims")
 
@@ -21,10 +20,11 @@ def export(run: RunDirectory, output_dir: str | Path | None = None) -> Path:
     if run.is_intact(run.metrics):
         results = dataclasses.asdict(read_results(run.metrics))
         scores = {name: results[name] for name in SCORES if name not in TOO_DETAILED}
-    flags = {
-        name: value for name, value in run.read_settings().values().items() if name not in PATHS
-    }
-    origin = Origin(manifest.data_fingerprint, history.model_step, flags, scores)
+    values = run.read_settings().values().items()
+    # An export travels, and a path would tell of the user's own disk.
+    flags = {name: value for name, value in values if not os.path.isabs(str(value))}
+    notes = run.trunk_notes(history)
+    origin = Origin(manifest.data_fingerprint, history.model_step, flags, scores, notes)
     return add_version(model, output_dir or run.saved_model, origin)
 
 

@@ -1,6 +1,6 @@
 """The first step: from the original files to prepared data."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gvae_tf import data
 from gvae_tf.config import Run
@@ -9,11 +9,15 @@ from gvae_tf.data import GroupedImages
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.errors import UserError
 
+# In place of the data set that the settings name: one, or what makes it from its options.
+Given = Dataset | Callable[..., Dataset] | None
 
-def prepare(settings: Run, dataset: Dataset | None = None) -> tuple[Dataset, GroupedImages]:
+
+def prepare(settings: Run, dataset: Given = None) -> tuple[Dataset, GroupedImages]:
     """The data set, unless it is given, and its images to train on. It refuses the settings that
     the data does not allow."""
-    dataset = dataset or dataset_of(settings)
+    if not isinstance(dataset, Dataset):
+        dataset = dataset(**vars(settings.data_options)) if dataset else dataset_of(settings)
     training, batches = training_data(dataset, settings), settings.batches
     GROUPINGS[batches.grouping].load()(training, batches.group_size, batches.window)
     if not settings.data.refit:

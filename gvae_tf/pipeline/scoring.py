@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.grouped_images import FEWEST_EXCERPTED
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation import scores as measures
-from gvae_tf.evaluation.coder import Coder
+from gvae_tf.evaluation.coder import Coder, class_tokens
 from gvae_tf.evaluation.domains import study_of
 from gvae_tf.evaluation.health import collapse_of, dims_needed, effective_dims
 from gvae_tf.evaluation.pictures import draw_pictures, mosaic
@@ -28,6 +29,7 @@ from gvae_tf.results import Results
 from gvae_tf.training.history import History
 from gvae_tf.training.new_model import check_fits
 from gvae_tf.training.run_directory import RunDirectory
+from gvae_tf.training.trunk.untuned import load_untuned
 
 
 def score(
@@ -84,12 +86,17 @@ def score_splits(
     (model, history), settings, dataset = loaded, run.read_settings(), splits.dataset
     coder, scored, held_out = Coder(model), splits.scored, splits.split != "train"
     codes, by_class = coder.encode(scored.images), not dataset.is_built_in
+    untuned = None
+    if settings.pretrained.is_used and held_out:
+        untuned = functools.partial(class_tokens, load_untuned(run.untuned_trunk))
     scores = measures.score(
-        coder, scored, codes, held_out, by_class, splits.training, dataset.factors
+        coder, scored, codes, held_out, by_class, splits.training, dataset.factors, untuned
     )
     if scores.collapsed:
         scores = dataclasses.replace(scores, collapsed=_confirmed_collapse(coder, splits))
-    images = history.step * settings.batches.images_a_step
+    taken = zip(settings.stages, history.stage_steps, strict=False)
+    images = sum(stage.images_a_step * steps for stage, steps in taken)
+    notes = run.trunk_notes(history) + _notes(model, settings, history, scores)
     results = Results(
         **vars(scores),
         model=settings.model,
@@ -97,7 +104,7 @@ def score_splits(
         dataset=dataset.name,
         split=splits.split,
         trained_on=settings.dataset,
-        notes=dataset.notes + _notes(model, settings, history, scores) + splits.notes,
+        notes=dataset.notes + notes + splits.notes,
         steps=history.step,
         seconds=history.seconds,
         images_per_second=images / history.seconds if images else 0.0,

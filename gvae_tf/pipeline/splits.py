@@ -22,7 +22,7 @@ class Splits:
     split: of `scored`. It is `train` where nothing is held out, and then there are no scores; and
         `all` where a data set's splits are pooled.
     validation: an excerpt of the classes that are new to the model; None if there are too few.
-    choosing: those of them that choose the checkpoint; None if the run keeps its last.
+    choosing: those of them that choose the checkpoint and the head; None if the run has no choice.
     seen: all that the weights have met by the end of the run.
     notes: what is not scored, and why.
     is_own: whether the run trained on `dataset`.
@@ -51,10 +51,10 @@ def own_splits(
     """
     split = "train" if settings.data.refit else dataset.scored_split(settings.data.eval_split)
     validation = choosing = None
-    if "validation" in dataset.splits and "validation" not in trained_splits(dataset, settings):
+    if has_validation(dataset, settings):
         new = unseen(dataset.read(["validation"]), dataset, seen.in_training()).data
         validation = excerpt(new) if new and (new.class_sizes > 1).sum() > 1 else None
-    if validation and settings.training.keep == "best":
+    if validation and settings.chooses_on_validation:
         choosing = _half(validation, dataset) if split == "validation" and halves else validation
     if choosing:
         seen = seen.adding(Use(CHOSEN, dataset.source), choosing)
@@ -65,6 +65,10 @@ def own_splits(
     notes = [*left.notes, _why_no_scores(settings, split, seen, left)]
     sample = evened(to_score(training))
     return Splits(dataset, "train", training, sample, seen, notes, validation, choosing)
+
+
+def has_validation(dataset: Dataset, settings: Run) -> bool:
+    return "validation" in dataset.splits and "validation" not in trained_splits(dataset, settings)
 
 
 def other_split(own: Splits, settings: Run, split: str) -> Splits:

@@ -25,7 +25,7 @@ def training_curves(history: History, terms: Mapping[str, Term]) -> Figure:
         axes = figure.add_subplot(rows, 2, place, title=term.title, xlabel="step", ylabel=term.unit)
         axes.plot(steps, [point.terms.get(name, math.nan) for point in points], marker=".")
     axes = figure.add_subplot(rows, 2, len(terms) + 1)
-    for code in points[0].effective_dims.by_code() if points else ():
+    for code in dict.fromkeys(code for point in points for code in point.effective_dims.by_code()):
         counts = [getattr(point.effective_dims, code) for point in points]
         axes.plot(steps, counts, marker=".", label=code)
         axes.legend()
@@ -35,9 +35,10 @@ def training_curves(history: History, terms: Mapping[str, Term]) -> Figure:
         axes = figure.add_subplot(rows, 2, len(terms) + 2, title="1-shot on validation classes")
         means, stds = zip(*((look.one_shot.mean, look.one_shot.std) for look in looks), strict=True)
         axes.errorbar([look.step for look in looks], means, stds, marker=".")
-        axes.axvline(history.kept_step or 0, color="grey", linestyle=":", label="kept")
         axes.set(xlabel="step", ylabel="% correct")
-        axes.legend()
+        if history.kept_step:
+            axes.axvline(history.kept_step, color="grey", linestyle=":", label="kept")
+            axes.legend()
     for axes, end in itertools.product(figure.axes, history.stage_ends):
         axes.axvline(end.step, color="silver")
     return figure

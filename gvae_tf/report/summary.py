@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from gvae_tf.evaluation.baselines import UNTUNED_TRUNK
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.few_shot import Score
 from gvae_tf.report.domains import OUTER_MEAN, measures
@@ -27,6 +28,7 @@ def _few_shot_rows(runs: Sequence[Results]) -> Rows:
             for shots in counts
         ]
 
+    trunk = next(filter(None, (run.baselines.trunk for run in runs)), None)
     collapsed = ["collapsed"] * len(counts)
     return [
         ["% correct", *(f"{shots}-shot" for shots in counts)],
@@ -34,6 +36,7 @@ def _few_shot_rows(runs: Sequence[Results]) -> Rows:
             [run.about.title, *(collapsed if run.collapsed else cells(run.few_shot))]
             for run in runs
         ),
+        *([[UNTUNED_TRUNK, *cells(trunk)]] if trunk else []),
         *([["colour histogram", *cells(baselines.histogram)]] if baselines.histogram else []),
         [raw_name(runs[0]), *cells(baselines.pixels)],
         ["chance", *(f"{chance:.1f}" for chance in baselines.chance.values())],
@@ -54,6 +57,8 @@ def _domain_rows(study: DomainScores, runs: Sequence[Results]) -> Rows:
         rows.append(row(run.about.title, run.domains.content))
         if run.domains.latent:
             rows.append(row(OUTER_MEAN, run.domains.latent))
+    trunks = [run.domains.trunk for run in runs if run.domains and run.domains.trunk]
+    rows += [row(UNTUNED_TRUNK, trunk) for trunk in trunks[:1]]
     return [*rows, row("raw pixels", study.pixels), row("chance", study.chance)]
 
 

@@ -1,5 +1,6 @@
 """In plain words: was the training worth it, and what to try if not."""
 
+from gvae_tf.evaluation.baselines import UNTUNED_TRUNK
 from gvae_tf.results import Results
 
 # Points of 1-shot within which two codes count as level.
@@ -26,6 +27,8 @@ def verdict(results: Results) -> str:
     baselines = {raw_name(results): results.baselines.pixels[1].mean}
     if results.baselines.histogram:
         baselines["a colour histogram"] = results.baselines.histogram[1].mean
+    if results.baselines.trunk:
+        baselines[f"the {UNTUNED_TRUNK}"] = results.baselines.trunk[1].mean
     rival = max(baselines, key=baselines.__getitem__)
     ours, theirs = results.few_shot[1].mean, baselines[rival]
     against = f"{rival}, the strongest baseline" if len(baselines) > 1 else rival

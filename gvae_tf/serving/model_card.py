@@ -18,12 +18,14 @@ class Origin:
         step: of the weights that the version holds.
         flags: all but those that name a path.
         scores: from metrics.json; None if these weights have not been scored.
+        notes: on its pretrained trunk, or on why it has none.
     """
 
     data_fingerprint: str
     step: int
     flags: dict[str, Any]
     scores: dict[str, Any] | None
+    notes: list[str] = dataclasses.field(default_factory=list)
 
 
 @dataclasses.dataclass(frozen=True)

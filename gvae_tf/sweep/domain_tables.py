@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from gvae_tf.config.data import BUILT_IN
+from gvae_tf.evaluation.baselines import UNTUNED_TRUNK
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.probes import adjusted_parity, macro_by_domain
 from gvae_tf.models import MODELS
@@ -86,7 +87,7 @@ def _variant(cell: Cell) -> Variant:
 def _scores(cells: Sequence[Cell]) -> dict[Variant, dict[str, list[CodeScores]]]:
     """Each seed's scores, by variant and method, for the variants that have begun."""
     variants: dict[Variant, dict[str, list[CodeScores]]] = collections.defaultdict(dict)
-    baselines = {}
+    baselines: dict[Variant, dict[str, list[CodeScores]]] = collections.defaultdict(dict)
     for cell in cells:
         studies = [run.domains for run in cell.runs if run.domains]
         if studies or cell.replaced:
@@ -95,7 +96,9 @@ def _scores(cells: Sequence[Cell]) -> dict[Variant, dict[str, list[CodeScores]]]
             if outer := [study.latent for study in studies if study.latent]:
                 methods[OUTER_MEAN] = outer
         for study in studies:
-            baselines[_variant(cell)] = {"raw pixels": [study.pixels], "chance": [study.chance]}
+            rows = baselines[_variant(cell)]
+            rows |= {UNTUNED_TRUNK: [study.trunk]} if study.trunk else {}
+            rows |= {"raw pixels": [study.pixels], "chance": [study.chance]}
     return {key: methods | baselines.get(key, {}) for key, methods in variants.items()}
 
 

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Callable, Sequence
 
+from gvae_tf.evaluation.baselines import UNTUNED_TRUNK
 from gvae_tf.results import Results
 from gvae_tf.sweep.findings import COUNTS, Cell, Column, Figure, Row, Table, over_seeds
 from gvae_tf.sweep.published import TABLE_1
@@ -35,6 +36,8 @@ def few_shot_table(cells: Sequence[Cell]) -> Table:
     rows = [_model_row(cell) for cell in cells]
     if runs := [run for cell in cells for run in cell.runs]:
         baselines = runs[0].baselines
+        if trunk := next(filter(None, (run.baselines.trunk for run in runs)), None):
+            rows.append(Row(UNTUNED_TRUNK, {f"{n}_shot": Figure(trunk[n].mean) for n in trunk}))
         for method, means in (
             ("colour histogram", {shots: s.mean for shots, s in baselines.histogram.items()}),
             ("raw pixels", {shots: s.mean for shots, s in baselines.pixels.items()}),

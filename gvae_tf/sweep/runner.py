@@ -11,9 +11,8 @@ from gvae_tf.errors import CollapsedError, DivergedError, UserError
 from gvae_tf.pipeline.preparing import dataset_of
 from gvae_tf.results import Results, read_results
 from gvae_tf.sweep.findings import Cell, Findings
-from gvae_tf.training.history import Mark
 from gvae_tf.training.run_directory import RunDirectory
-from gvae_tf.training.schedule import spent
+from gvae_tf.training.schedule import is_finished
 
 MOST_REPLACEMENTS = 3
 SEED_STRIDE = 1000  # Between a seed and its replacement.
@@ -68,7 +67,9 @@ def _finished(run: RunDirectory, settings: Run) -> Results | None:
     if not run.is_intact(run.metrics):
         return None
     results = read_results(run.metrics)
-    return results if spent(settings, Mark(results.steps, results.seconds)) >= 1 else None
+    history = run.read_history()
+    is_done = results.steps == history.step and is_finished(run.read_settings(), history)
+    return results if is_done else None
 
 
 def _has_data(settings: Run, findings: Findings) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 import os
 import shutil
 import subprocess
@@ -26,6 +27,10 @@ class Device:
     use_xla: bool
     precision: str
     steps_a_call: int
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.hardware.startswith("GPU")
 
     @property
     def description(self) -> str:
@@ -53,10 +58,7 @@ def choose_device(settings: Run) -> Device:
     gpus = tf.config.list_physical_devices("GPU")
     details = [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
     cluster = join_cluster(_local_devices(settings, len(gpus)))
-    if settings.batches.batch_size % cluster.replicas:
-        raise UserError(
-            f"{cluster.replicas} replicas share a step: give a --batch_size that is a multiple."
-        )
+    check_shared_evenly(settings, cluster)
     alone = cluster.replicas == 1
     if settings.device.compiler == "xla" and not alone:
         raise UserError("XLA cannot compile a step that replicas share: leave out --compiler.")
@@ -70,6 +72,13 @@ def choose_device(settings: Run) -> Device:
         precision=settings.device.precision or ("mixed_bfloat16" if modern else "float32"),
         steps_a_call=settings.device.steps_a_call or (GPU_STEPS_A_CALL if gpus else 1),
     )
+
+
+def check_shared_evenly(settings: Run, cluster: Cluster) -> None:
+    if any(stage.batch_size % cluster.replicas for stage in settings.stages):
+        raise UserError(
+            f"{cluster.replicas} replicas share a step: give a --batch_size that is a multiple."
+        )
 
 
 def share_cores(runs: Iterable[Run]) -> None:
@@ -102,7 +111,8 @@ def unused_gpu_note() -> list[str]:
 def _local_devices(settings: Run, gpus: int) -> list[str]:
     if settings.device.replicas and named_workers() > 1:
         raise UserError("Under TF_CONFIG each worker uses all its GPUs: leave out --replicas.")
-    sharing = [count for count in range(1, gpus + 1) if settings.batches.batch_size % count == 0]
+    groups = math.gcd(*(stage.batch_size for stage in settings.stages))
+    sharing = [count for count in range(1, gpus + 1) if groups % count == 0]
     count, kind = settings.device.replicas or max(sharing, default=1), "GPU" if gpus else "CPU"
     if count > 1 and not gpus:
         with contextlib.suppress(RuntimeError):

@@ -29,9 +29,21 @@ class Validation:
     one_shot: Score
 
 
+@dataclasses.dataclass(frozen=True)
+class Pick:
+    """The `sources` that a head reads. `scores` has the 1-shot on validation classes of each
+    choice, by its sources with commas; it is empty where there were no such classes."""
+
+    sources: list[str]
+    scores: dict[str, float]
+
+
 @dataclasses.dataclass
 class History:
-    """`kept_step` is that of the best weights, or None if the run's model is the latest."""
+    """Attributes:
+    kept_step: that of the best weights, or None if the run's model is the latest.
+    ready_at: the seconds at which the present stage had its data, such as cached features.
+    """
 
     step: int = 0
     seconds: float = 0.0
@@ -39,6 +51,8 @@ class History:
     validations: list[Validation] = dataclasses.field(default_factory=list)
     kept_step: int | None = None
     stage_ends: list[Mark] = dataclasses.field(default_factory=list)
+    ready_at: float = 0.0
+    picks: list[Pick] = dataclasses.field(default_factory=list)
 
     @property
     def mark(self) -> Mark:
@@ -50,7 +64,8 @@ class History:
 
     @property
     def stage_start(self) -> Mark:
-        return self.stage_ends[-1] if self.stage_ends else Mark(0, 0.0)
+        step, seconds = self.stage_ends[-1] if self.stage_ends else Mark(0, 0.0)
+        return Mark(step, max(seconds, self.ready_at))
 
     @property
     def stage_steps(self) -> list[int]:

@@ -8,6 +8,7 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from gvae_tf.config import Run
+from gvae_tf.config.training import SCRATCH_PART
 from gvae_tf.files import plain
 from gvae_tf.training.history import History, Point
 from gvae_tf.training.schedule import spent
@@ -18,14 +19,23 @@ SECONDS_BETWEEN_LOG_LINES = 15
 class Monitor:
     """A bar on a terminal; a line now and then where the output goes to a file."""
 
-    def __init__(self, settings: Run, history: History, logs: Path) -> None:
-        self._settings, self._history = settings, history
+    def __init__(self, history: History, logs: Path) -> None:
+        self._history = history
         logs.mkdir(parents=True, exist_ok=True)
         self._writer = tf.summary.create_file_writer(str(plain(logs)))
         self._bar = tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:12}| {desc}", disable=None)
         self._last_line = -float("inf")
-        self._start = history.mark
-        self._compiled = False
+
+    def begin_stage(self, settings: Run) -> None:
+        self._settings, self._start, self._compiled = settings, self._history.mark, False
+        if trains := settings.stages[self._history.stage].trains:
+            parts = " and the ".join(trains.replace("_", " ").split(","))
+            parts = parts.replace(SCRATCH_PART, "small network")
+            self.say(f"Stage {self._history.stage + 1} trains the {parts}.")
+
+    def say(self, line: str) -> None:
+        tqdm.write(line, sys.stdout)
+        sys.stdout.flush()
 
     def show(self, loss: float) -> None:
         settings, history, start = self._settings, self._history, self._start
@@ -35,11 +45,11 @@ class Monitor:
             self._start, self._compiled = history.mark, True
             return
         seconds = history.seconds - start.seconds
-        speed = (history.step - start.step) * settings.batches.images_a_step / seconds
+        speed = (history.step - start.step) * settings.stages[history.stage].images_a_step / seconds
         left = tqdm.format_interval(
             share < 1 and seconds * (1 - share) / (share - spent(settings, start))
         )
-        status = f"step {history.step:,}, loss {loss:,.0f}, {speed:,.0f} images/s, {left} left"
+        status = f"step {history.step:,}, loss {loss:,.1f}, {speed:,.0f} images/s, {left} left"
         if not self._bar.disable:
             self._bar.n = share
             self._bar.set_description_str(status)

@@ -6,14 +6,19 @@ from typing import Any
 import keras
 
 from gvae_tf.config import Run
+from gvae_tf.config.networks import ConvEncoder
 from gvae_tf.config.settings import OWN
 from gvae_tf.data import GroupedImages
 from gvae_tf.errors import SettingError, UserError
 from gvae_tf.models import MODELS, GroupModel
 from gvae_tf.networks.inventory import assign, named_variables
-from gvae_tf.networks.scaling import own_scale
+from gvae_tf.networks.pretrained import load_trunk
+from gvae_tf.networks.scaling import PixelFormat, own_scale
+from gvae_tf.networks.trunk_encoder import TrunkEncoder
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.stages import parts_of
+from gvae_tf.training.trunk.sizes import grid_of
+from gvae_tf.training.trunk.untuned import load_untuned
 
 
 def new_model(
@@ -27,6 +32,8 @@ def new_model(
     networks = own_networks or names[: 1 + bool(kind.DECODES_FROM)]
 
     def made(scale: Sequence[Any], *taken: keras.Model) -> GroupModel:
+        if settings.pretrained.is_used and not taken:
+            taken = (_trunk_encoder(settings, PixelFormat(data.image_shape, *scale), kind, run),)
         chosen, options = (*taken, *networks[len(taken) :]), settings.model_options.values()
         if OWN in chosen:
             raise SettingError("Networks of your own are given in Python: call fit(networks=...).")
@@ -47,10 +54,11 @@ def new_model(
     if settings.training.init_from is None:
         return made(data.pixel_statistics())
     source = run.with_path(settings.training.init_from)
-    earlier, _ = source.load_model()
+    earlier, _ = source.load_model(whole=True)
     check_fits(earlier, data, source)
     _check_alike(source, earlier, settings, kind)
-    scale, own = (earlier.pixel_mean, earlier.pixel_stddev), own_scale(earlier.encoder)
+    scale = earlier.pixel_mean, earlier.pixel_stddev
+    own = None if settings.pretrained.is_used else own_scale(earlier.encoder)
     if settings.training.init_part == "all":
         model = made(scale, *earlier.networks)
         # For the weights outside those two networks.
@@ -61,6 +69,21 @@ def new_model(
         model = made((own.mean, own.stddev) if own else scale)
         _copy_first_code(earlier, model, source)
     return model
+
+
+def _trunk_encoder(
+    settings: Run, pixels: PixelFormat, kind: type[GroupModel], run: RunDirectory
+) -> TrunkEncoder:
+    chosen, source = settings.pretrained, settings.training.init_from
+    assert chosen.trunk_size and chosen.frozen_blocks is not None
+    if source:
+        trunk = load_untuned(run.with_path(source).untuned_trunk)
+    else:
+        trunk = load_trunk(
+            chosen.trunk, grid_of(pixels.shape, chosen.trunk_size), chosen.frozen_blocks
+        )
+    dims = [getattr(settings.model_options, f"{code}_dims") for code in kind.CODES]
+    return TrunkEncoder.around(trunk, pixels, dims, ConvEncoder.of(settings.values()))
 
 
 def check_fits(model: GroupModel, data: GroupedImages, run: RunDirectory) -> None:
@@ -90,6 +113,7 @@ def _check_alike(
 
     def shaping(run: Run, codes: Sequence[str]) -> dict[str, Any]:
         flags = {"encoder": run.encoder or run.networks, **vars(run.encoder_options)}
+        flags |= {name: getattr(run.pretrained, name) for name in ("trunk_size", "frozen_blocks")}
         if whole and kind.DECODES_FROM:
             flags |= {"decoder": run.decoder or run.networks, **vars(run.decoder_options)}
             flags["decoder_size"] = vars(run.model_options).get("decoder_size")

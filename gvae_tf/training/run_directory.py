@@ -19,6 +19,8 @@ from gvae_tf.results import read_results
 from gvae_tf.training.checkpoints import Checkpoint
 from gvae_tf.training.history import History
 from gvae_tf.training.run_files import RunFiles
+from gvae_tf.training.stages import pruned
+from gvae_tf.training.trunk.notes import picked, tuning_note
 
 
 class RunDirectory(RunFiles):
@@ -41,7 +43,7 @@ class RunDirectory(RunFiles):
     def check_usable(self, settings: Run) -> None:
         """Refuses a place that holds anything but nothing, or a run that `settings` continue."""
         if self.manifest.exists():
-            if conflicts := self.read_settings().conflicts(settings):
+            if conflicts := self.read_settings().conflicts(self.continued(settings)):
                 listed = ", ".join(f"--{name}={value}" for name, value in conflicts.items())
                 raise UserError(
                     f"{self.path} holds a run with {listed}: repeat those flags to continue it, "
@@ -54,6 +56,10 @@ class RunDirectory(RunFiles):
         elif self.path.is_file() or any(self.path.glob("[!.]*")):
             raise UserError(f"{self.path} holds something other than a run: give a new --run_dir.")
 
+    def continued(self, settings: Run) -> Run:
+        """With this run's choices where `settings` leave them open."""
+        return settings.continuing(self.read_settings(), self.read_manifest().planned)
+
     def read_settings(self) -> Run:
         manifest, own = self.read_manifest(), self._own_model
         if manifest.settings.get("model") == OWN and manifest.model_class != (own and own.__name__):
@@ -65,6 +71,12 @@ class RunDirectory(RunFiles):
             return Run.of(manifest.settings, own.SETTINGS if own else None)
         except SettingError as error:
             raise UserError(f"{self.manifest} is damaged: put back a copy of it.") from error
+
+    def trunk_notes(self, history: History | None = None) -> list[str]:
+        """What it has chosen, in words that name no path."""
+        notes = [self.read_manifest().trunk_note, tuning_note(self.read_settings())]
+        picks = history.picks[-1:] if history else []
+        return [*filter(None, notes), *map(picked, picks)]
 
     def class_of(self, settings: Run) -> type[GroupModel]:
         own = self._own_model
@@ -102,8 +114,9 @@ class RunDirectory(RunFiles):
                 "trained with, or train anew."
             )
 
-    def load_model(self) -> tuple[GroupModel, History]:
-        """The latest model, or the best if the run keeps that, and how it got there."""
+    def load_model(self, whole: bool = False) -> tuple[GroupModel, History]:
+        """The latest model, or the best if the run keeps that, and how it got there. Unless it is
+        `whole`, it lacks any branch that its head does not read."""
         model, (history, tensors) = self.restore()
         # A layer that is newer than the run must not give the model a new name at each loading.
         for variable in assign(model, tensors, "model/").values():
@@ -113,7 +126,7 @@ class RunDirectory(RunFiles):
         if (exported := self.read_manifest().exported_step or 0) > history.step:
             again = ", or let launch.train go on from the one before" * bool(history.step)
             raise UserError(f"{self._lost(exported)}: put back a copy of it{again}.")
-        return model, history
+        return model if whole else pruned(model), history
 
     def trained_model(self) -> tuple[GroupModel, History]:
         model, history = self.load_model()

@@ -38,6 +38,8 @@ class Manifest(Versioned):
         model_config: rebuilds the very networks that the checkpoints fit.
         halves_validation: false if all validation classes choose the checkpoint, scored or not.
         exported_step: the step at which model.keras was written.
+        planned: the settings that were left open, and that the run has filled in.
+        trunk_note: why a run that was to choose its trunk has none.
         checksums: by its path in the run, of each file that was made from the latest checkpoint.
     """
 
@@ -48,6 +50,8 @@ class Manifest(Versioned):
     model_class: str | None = None
     halves_validation: bool = False
     exported_step: int | None = None
+    planned: list[str] = dataclasses.field(default_factory=list)
+    trunk_note: str = ""
     checksums: dict[str, str] = dataclasses.field(default_factory=dict)
 
     def is_of(self, dataset: Dataset, training: GroupedImages) -> bool:
@@ -69,6 +73,7 @@ class RunFiles:
         self.pictures = self.path / "pictures.npz"
         self.reference_codes = self.path / "reference_codes.npz"
         self.seen = self.path / "seen.npz"
+        self.untuned_trunk = self.path / "untuned_trunk.npz"
         self.report = self.path / "report.html"
         self._lock = filelock.FileLock(self.path / ".lock")
 

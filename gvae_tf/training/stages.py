@@ -6,11 +6,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from gvae_tf.config.training import OPTIMIZERS, Stage
+from gvae_tf.config.training import HEAD_PART, OPTIMIZERS, SCRATCH_PART, TRUNK_PART, Stage
 from gvae_tf.data import GroupedImages
 from gvae_tf.errors import SettingError
 from gvae_tf.models import GroupModel
 from gvae_tf.networks.inventory import named_layers, named_variables
+from gvae_tf.networks.trunk_encoder import TrunkEncoder
+
+# The parts of a model with a trunk that are trained alone, each in its own way.
+OWN_TERMS = (TRUNK_PART, SCRATCH_PART, HEAD_PART)
 
 
 def parts_of(model: GroupModel) -> dict[str, list[keras.Variable]]:
@@ -21,6 +25,8 @@ def parts_of(model: GroupModel) -> dict[str, list[keras.Variable]]:
         if path.count("/") == 1 and layer.weights
     }
     encoder = model.encoder
+    if isinstance(encoder, TrunkEncoder):
+        return parts | encoder.parts
     if len(model.CODES) == 1:
         return parts | {f"{model.CODES[0]}_encoder": encoder.weights}
     # Only a Functional model tells which of its layers an output needs.
@@ -83,10 +89,20 @@ def state_of(model: GroupModel) -> dict[str, keras.Variable]:
     return state
 
 
+def pruned(model: GroupModel) -> GroupModel:
+    """Without any branch of its encoder that was trained and then not picked."""
+    if not isinstance(model.encoder, TrunkEncoder) or not model.encoder.unread:
+        return model
+    return model.with_networks((model.encoder.pruned(), *model.networks[1:]))
+
+
 def check_stages(model: GroupModel, stages: Sequence[Stage], data: GroupedImages) -> None:
     """Refuses a stage that would learn nothing, before those ahead of it have spent their time."""
     for number, stage in enumerate(stages, start=1):
-        if stage.trains or stage.terms:
+        if isinstance(model.encoder, TrunkEncoder) and stage.trains in OWN_TERMS:
+            if stage.terms:
+                raise SettingError(f"Stage {number} trains the {stage.trains}, and takes no terms.")
+        elif stage.trains or stage.terms:
             copy = staged(model, stage)
             with tf.GradientTape() as tape:
                 copy(data.images[np.arange(4).reshape(2, 2) % len(data.images)], training=True)

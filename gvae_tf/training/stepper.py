@@ -9,47 +9,46 @@ import keras
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from gvae_tf.config import Run
-from gvae_tf.data import GroupedImages, group_batches
-from gvae_tf.models import GroupModel
+from gvae_tf.data import group_batches
 from gvae_tf.networks.inventory import computing_in, named_variables
 from gvae_tf.training.device import Device
-from gvae_tf.training.history import History
+from gvae_tf.training.lessons import Lesson
 from gvae_tf.training.stages import staged, state_of
 
 Tensors = dict[str, tf.Tensor]
 
 
 class Stepper:
-    """Trains a copy of `model` on the batches from where `history` stands.
+    """Trains a copy of the lesson's model on the batches from `first_step` on.
 
     The copy starts from the chief's model, and from the chief's `state` where that has a tensor of
-    the name. So `model` stays a plain one, which the chief can use without the other workers,
+    the name. So the lesson's stays a plain one, which the chief can use without the other workers,
     and `catch_up` gives it the copy's weights.
     """
 
     def __init__(
         self,
-        model: GroupModel,
-        settings: Run,
+        lesson: Lesson,
         device: Device,
-        data: GroupedImages,
-        history: History,
+        seed: int,
+        first_step: int,
         state: Mapping[str, NDArray[Any]],
     ) -> None:
-        self._precision, cluster = device.precision, device.cluster
+        model, cluster = lesson.coder.model, device.cluster
+        self._precision = lesson.precision or device.precision
         with cluster.strategy.scope():
-            self.model = staged(model, settings.stages[history.stage])
+            self.model = staged(model, lesson.stage)
         self._cluster, self._state = cluster, state_of(self.model)
         for name, variable in self._state.items():
             variable.assign(cluster.chiefs(state.get(name, self._value(name))))
         batches = group_batches(
-            data,
-            **settings.batches.values(),
-            seed=settings.training.seed,
-            first_step=history.step,
+            lesson.data,
+            **lesson.stage.batches,
+            seed=seed,
+            first_step=first_step,
             worker=cluster.worker,
             workers=cluster.workers,
+            cached=lesson.cached,
         )
         self.batches = iter(batches)
         self._names = ["loss", *self.model.term_weights]

@@ -63,11 +63,11 @@ class Workers:
                 raise
             self._tell(Order.FINISHED)
 
-    def begin_stage(self, model: GroupModel, history: History) -> None:
+    def begin_stage(self, model: GroupModel, settings: Run, history: History) -> None:
         """Before the chief makes its `Stepper`."""
         if self._cluster.workers > 1:
             self._tell(Order.BEGIN_STAGE)
-            start = Start(self._settings.values(), self.fingerprint, model.get_config(), history)
+            start = Start(settings.values(), self.fingerprint, model.get_config(), history)
             self._cluster.chiefs_bytes(with_paths_as_json(start).encode())
             self._check_agreement(agrees=True)
 
@@ -75,15 +75,15 @@ class Workers:
         """Before the chief takes them. True once any other worker has been asked to stop."""
         return self._tell(Order.STEPS, rates)
 
-    def follow(self, stepper_of: Callable[[dict[str, Any], History], Stepper]) -> None:
+    def follow(self, stepper_of: Callable[[dict[str, Any], Run, History], Stepper]) -> None:
         """What a worker other than the chief does, until the chief is done."""
         cluster = self._cluster
         print(f"Worker {cluster.worker} of {cluster.workers} follows the chief.", flush=True)
         with self._losses_named(), stop_requests() as stop:
             while (told := self._exchange([0, stop.is_set()])).order <= Order.STEPS:
                 if told.order == Order.BEGIN_STAGE:
-                    start = self._agreed_start()
-                    stepper = stepper_of(start.model_config, start.history)
+                    start, chiefs = self._agreed_start()
+                    stepper = stepper_of(start.model_config, chiefs, start.history)
                 else:
                     stepper.take(told.rates)
         if told.order == Order.STOPPED:
@@ -91,9 +91,10 @@ class Workers:
         if told.order == Order.FAILED:
             raise UserError("The chief has failed: its own output says why.")
 
-    def _agreed_start(self) -> Start:
+    def _agreed_start(self) -> tuple[Start, Run]:
         start, own = with_paths_from_json(Start, self._cluster.chiefs_bytes()), self._settings
         chiefs = Run.of(start.settings, type(own.model_options))
+        own = own.continuing(chiefs, ["stages"])
         try:
             self._check_agreement(
                 self.fingerprint == start.fingerprint and not chiefs.conflicts(own)
@@ -102,7 +103,7 @@ class Workers:
             # The chief tells of its failure too.
             self._exchange([0, 0])
             raise
-        return start
+        return start, chiefs
 
     def _check_agreement(self, agrees: bool) -> None:
         if self._cluster.total(float(not agrees)):

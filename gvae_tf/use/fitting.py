@@ -1,5 +1,6 @@
 """Trains on data from Python."""
 
+import functools
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +13,9 @@ from gvae_tf.config.flagfiles import PRESETS, expand
 from gvae_tf.config.run import all_declared
 from gvae_tf.config.settings import OWN
 from gvae_tf.config.training import write_stages
-from gvae_tf.data.own.from_arrays import from_arrays
+from gvae_tf.config.trunks import AUTO, NONE
+from gvae_tf.data.own.examples import is_vector
+from gvae_tf.data.own.from_arrays import from_arrays, peeked
 from gvae_tf.errors import SettingError
 from gvae_tf.models import MODELS, GroupModel
 from gvae_tf.models.group_model import classes_in
@@ -45,7 +48,14 @@ def fit(
     own_model = options["model"] if settings.model == OWN else None
     run = RunDirectory(run_dir, own_model, classes_in(networks))
     run.check_usable(settings)
-    dataset = None if is_path else from_arrays(examples, groups, **vars(settings.data_options))
+    dataset = None
+    if not is_path:
+        first, pairs = peeked(examples, groups)
+        dataset = functools.partial(from_arrays, pairs, None)
+        if is_vector(first[0]):
+            if settings.pretrained.trunk not in (AUTO, NONE):
+                raise SettingError("A trunk takes pictures, and these are vectors: leave it out.")
+            settings = settings.replacing(trunk=NONE)
     print(summary(run_all(settings, run, dataset, networks)))
     return TrainedModel(run.path, own_model, run.custom_objects)
 

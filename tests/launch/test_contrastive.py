@@ -1,12 +1,12 @@
 import sys
 
-import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from gvae_tf import Muon, pipeline
+from gvae_tf import pipeline
 from gvae_tf.results import read_results
+from gvae_tf.training.run_directory import RunDirectory
 from tests.launch.commands import (
     SHORT_RUN,
     checkpoint_values,
@@ -45,7 +45,11 @@ def test_six_classes_are_enough_to_beat_raw_pixels(run):
     assert not results.collapsed
     assert results.few_shot[1].mean > results.baselines.pixels[1].mean + 5
     assert results.notes == ["It trained on only 6 classes."]
-    assert isinstance(keras.models.load_model(run / "model.keras").optimizer, Muon)
+    stages = RunDirectory(run).read_settings().stages
+    assert [(stage.trains.split(",")[-1], stage.optimizer) for stage in stages] == [
+        ("content_encoder", "muon"),
+        ("decoder", "muon"),
+    ]
 
 
 @pytest.mark.usefixtures("no_report")

@@ -173,7 +173,7 @@ def test_loading_a_run_refuses_layers_that_carry_code(run_copy):
 def test_a_real_process_prints_our_lines_alone(real_process):
     folder, process = real_process
     for line in process.stderr.splitlines():
-        assert re.fullmatch(r" *\d+% step \d+, loss [\d,]+, [\d,]+ images/s, [\d:]+ left", line)
+        assert re.fullmatch(r" *\d+% step \d+, loss [\d,.]+, [\d,]+ images/s, [\d:]+ left", line)
     assert re.search(r"Device: (CPU, \d+ cores? with oneDNN|GPU)", process.stdout)
     for label in ("Report", "SavedModel"):
         assert (folder / re.search(rf"{label}: +(.*)", process.stdout)[1]).exists()

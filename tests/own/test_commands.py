@@ -34,7 +34,7 @@ from tests.launch.commands import (
 from tests.own.files import fading, picture, save, video
 
 pytestmark = pytest.mark.usefixtures("few_swaps", "short_curves")
-SHORT = ("--flagfile=folder.flags", "--image_size=16", "--steps=100", "--content_dims=16")
+SHORT = ("--flagfile=folder.flags", "--image_size=16", "--steps=130", "--content_dims=16")
 SHORT += ("--encoder_width=16", "--decoder_width=16")
 # Quicker to trace than the preset's model, for what does not depend on the model.
 PLAIN = ("--model=contrastive", "--optimizer=adam")

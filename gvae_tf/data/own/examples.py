@@ -12,19 +12,28 @@ from PIL import Image
 from gvae_tf.data.own.names import as_text
 from gvae_tf.data.own.picture_file import image_pixels, lone_picture
 from gvae_tf.data.pixel_values import as_rgb
-from gvae_tf.data.resize import DEFAULT_SIDE, fit_one, height_and_width
+from gvae_tf.data.resize import DEFAULT_SIDE, Shapes, fit_one, height_and_width
 from gvae_tf.errors import UserError
 
 MOST_CHANNELS = 4
 
 
-def example_shape(first: Any, image_size: str | int | None) -> tuple[int, ...]:
-    """The shape to which all examples are brought, given the first."""
+def is_vector(example: Any) -> bool:
+    return not isinstance(example, str | os.PathLike) and _as_array(example, "Example 0").ndim < 2
+
+
+def some_example_shapes(examples: Iterable[Any]) -> Shapes:
+    arrays = (_as_array(one, f"Example {index}") for index, one in enumerate(examples))
+    return (array.shape for array in arrays if array.ndim > 1)
+
+
+def example_shape(first: Any, image_size: str | int | None, shapes: Shapes = ()) -> tuple[int, ...]:
+    """The shape to which all examples are brought, given the first and the `shapes` of some."""
     shape = _as_array(first, "Example 0").shape
     if len(shape) > 1:
         scale = min(1, DEFAULT_SIDE / max(1, *shape[:2]))
         own_size = max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
-        shape = (*(height_and_width(image_size) if image_size else own_size), 3)
+        shape = (*(height_and_width(image_size, shapes) if image_size else own_size), 3)
     return shape
 
 

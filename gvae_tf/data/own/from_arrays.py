@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from gvae_tf.data.dataset import Dataset
-from gvae_tf.data.own.examples import as_example, example_shape, rows_of
+from gvae_tf.data.own.examples import as_example, example_shape, rows_of, some_example_shapes
 from gvae_tf.data.own.from_files import store_files
-from gvae_tf.data.own.media import find_media, frames_of, unreadable_note
+from gvae_tf.data.own.media import find_media, frames_of, some_shapes, unreadable_note
 from gvae_tf.data.own.names import FROM_PYTHON, MOST_LISTED, Labels, Listing, Spellings
+from gvae_tf.data.resize import SHAPES_SAMPLED
 from gvae_tf.data.store import Store, prepared_root, write_store
 from gvae_tf.errors import UserError
 
@@ -25,18 +26,13 @@ def from_arrays(
     frame_step: int | None = None,
 ) -> Dataset:
     """Without an `image_size`, images take the first one's shape, scaled down to 64 if larger."""
-    pairs = _pairs(examples, groups)
-    first = next(pairs, None)
-    if first is None:
-        raise UserError("There are no examples: give some of two groups or more.")
-    spellings = Spellings(FROM_PYTHON)
-    pairs = itertools.chain([first], pairs)
+    (first, pairs), spellings = peeked(examples, groups), Spellings(FROM_PYTHON)
     if isinstance(first[0], str | os.PathLike):
         pairs = iter(given := list(pairs))
         if all(isinstance(path, str | os.PathLike) for path, _ in given):
             named = [(os.path.abspath(path), spellings.of_value(group)) for path, group in given]
             return Dataset("arrays", _store_paths(named, image_size, frame_step or 1), channels)
-    shape = example_shape(first[0], image_size)
+    shape = example_shape(first[0], image_size, some_example_shapes(first))
     labelled = (
         (as_example(example, shape, f"Example {index}"), {"group": spellings.of_value(group)})
         for index, (example, group) in enumerate(pairs)
@@ -45,6 +41,14 @@ def from_arrays(
         write_store(Path(folder), labelled)
         # The open file outlives its name, so its space is freed however the process ends.
         return Dataset("arrays", Store(Path(folder)), channels)
+
+
+def peeked(examples: Any, groups: Any) -> tuple[list[Any], Iterator[tuple[Any, Any]]]:
+    """The first few examples, and every `(example, group)`, since a generator is read only once."""
+    pairs = _pairs(examples, groups)
+    if not (first := list(itertools.islice(pairs, SHAPES_SAMPLED))):
+        raise UserError("There are no examples: give some of two groups or more.")
+    return [example for example, _ in first], itertools.chain(first, pairs)
 
 
 def _store_paths(named: list[tuple[str, str]], image_size: str | int | None, step: int) -> Store:
@@ -56,7 +60,8 @@ def _store_paths(named: list[tuple[str, str]], image_size: str | int | None, ste
         listing.labels.extend([Labels(group)] * len(found))
     for path in listing.paths:
         with contextlib.suppress(OSError, StopIteration):
-            height, width, _ = example_shape(next(frames_of(path))[1], image_size)
+            first = next(frames_of(path))[1]
+            height, width, _ = example_shape(first, image_size, some_shapes(listing.paths))
             break
     else:
         raise UserError(f"{unreadable_note(listing.paths, MOST_LISTED)} Give pictures or videos.")

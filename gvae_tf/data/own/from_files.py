@@ -13,7 +13,7 @@ from gvae_tf.config.data import Folder
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.own.catalogue import list_table
 from gvae_tf.data.own.layout import list_folder, list_named
-from gvae_tf.data.own.media import MediaReader, unreadable_note
+from gvae_tf.data.own.media import MediaReader, some_shapes, unreadable_note
 from gvae_tf.data.own.names import MOST_LISTED, Labels, Listing, as_text, check_several, counted
 from gvae_tf.data.resize import height_and_width
 from gvae_tf.data.store import Examples, Store, cached_store, stamp, write_store
@@ -49,8 +49,8 @@ def from_files(data_dir: str | os.PathLike[str] | None, options: Folder) -> Data
         raise UserError(
             "--data_dir is missing: give a folder of pictures or videos, or a CSV file."
         )
-    location, size = os.path.abspath(data_dir), height_and_width(options.image_size)
-    listing = list_files(location, options.group_depth)
+    listing = list_files(location := os.path.abspath(data_dir), options.group_depth)
+    size = height_and_width(options.image_size, some_shapes(listing.paths))
     store = store_files(location, listing, size, options.frame_step or 1)
     return Dataset("folder", store, options.channels, listing.notes)
 

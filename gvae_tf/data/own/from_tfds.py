@@ -1,5 +1,6 @@
 """Any data set of tensorflow-datasets, grouped by one of its features."""
 
+import itertools
 import os
 import re
 import sys
@@ -12,7 +13,7 @@ from gvae_tf.config.data import Tfds
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.own.names import Spellings
 from gvae_tf.data.pixel_values import as_rgb
-from gvae_tf.data.resize import fit_one, height_and_width
+from gvae_tf.data.resize import SHAPES_SAMPLED, Shapes, fit_one, height_and_width
 from gvae_tf.data.store import Examples, cached_store, progress_bar, write_store
 from gvae_tf.data.tfds_records import prepare, records, stamps
 from gvae_tf.errors import UserError
@@ -36,7 +37,12 @@ def from_tfds(data_dir: str | os.PathLike[str] | None, options: Tfds) -> Dataset
     image = _chosen(pictures, options.image_feature, "image_feature", tfds_name)
     group = _chosen(scalars, options.group_feature, "group_feature", tfds_name)
     _prepare(builder, data_dir)
-    size = height_and_width(options.image_size)
+
+    def some_shapes() -> Shapes:
+        for record in itertools.islice(records(builder, "all"), SHAPES_SAMPLED):
+            yield _leaves(record)[image].shape
+
+    size = height_and_width(options.image_size, some_shapes())
     spellings = Spellings.in_folder(str(builder.data_dir))
 
     def examples() -> Examples:

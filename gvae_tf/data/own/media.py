@@ -1,5 +1,6 @@
 """Finds users' pictures and videos, and reads them at a model's size."""
 
+import contextlib
 import itertools
 import os
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from gvae_tf.data import video
 from gvae_tf.data.own.names import as_text, counted, listed
 from gvae_tf.data.own.picture_file import is_picture, lone_picture, pictures
-from gvae_tf.data.resize import fit_one
+from gvae_tf.data.resize import SHAPES_SAMPLED, fit_one
 from gvae_tf.data.store import progress_bar
 from gvae_tf.data.walk import walk
 from gvae_tf.threads import in_threads
@@ -40,6 +41,13 @@ def frames_of(path: str, step: int = 1) -> Iterator[tuple[int | None, NDArray[np
     if is_picture(path):
         return pictures(path, step)
     return video.frames(path, step) if os.path.isfile(path) and is_video(path) else iter(())
+
+
+def some_shapes(paths: Sequence[str]) -> Iterator[tuple[int, ...]]:
+    """Of the first picture in files from all over `paths`, where it can be read."""
+    for path in paths[:: 1 + len(paths) // SHAPES_SAMPLED]:
+        with contextlib.suppress(OSError, StopIteration):
+            yield next(frames_of(path))[1].shape
 
 
 class MediaReader:

@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -38,7 +37,7 @@ def frames(path: str | Path, step: int = 1) -> Iterator[tuple[int, NDArray[np.ui
             if matrix is None:
                 matrix = _display_matrix(frame)
             if number % step == 0 and not frame.is_corrupt:
-                yield number, _displayed(_rgb(frame, aspect), matrix)
+                yield number, _displayed(_rgb(frame, float(aspect or 1)), matrix)
 
 
 def grey_frames(path: Path) -> list[NDArray[np.uint8]]:
@@ -54,7 +53,7 @@ def grey_frames(path: Path) -> list[NDArray[np.uint8]]:
 def _opened(path: str | Path) -> Iterator[InputContainer]:
     options = {"format_whitelist": CONTAINERS}
     try:
-        with av.open(os.path.abspath(path), options=options, metadata_errors="replace") as video:
+        with av.open(os.path.abspath(path), options=options) as video:
             yield video
     except (av.FFmpegError, IndexError, ValueError) as error:
         raise OSError(f"{path} does not decode") from error
@@ -81,9 +80,9 @@ def _all_frames(video: InputContainer, path: str | Path) -> Iterator[av.VideoFra
         raise OSError(f"{path} is damaged or cut short")
 
 
-def _rgb(frame: av.VideoFrame, pixel_aspect: Fraction | None) -> NDArray[np.uint8]:
+def _rgb(frame: av.VideoFrame, pixel_aspect: float) -> NDArray[np.uint8]:
     width, height = frame.width, frame.height
-    if pixel_aspect and 1 / MOST_STRETCH <= pixel_aspect <= MOST_STRETCH:
+    if 1 / MOST_STRETCH <= pixel_aspect <= MOST_STRETCH:
         width = max(1, round(width * pixel_aspect))
     coding = Coding(frame.color_primaries, frame.color_trc)
     if coding.is_plain:

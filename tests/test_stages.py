@@ -16,7 +16,7 @@ from gvae_tf.training.history import History, Mark
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.schedule import is_finished, learning_rate, stage_spent
 from gvae_tf.training.stages import staged
-from tests.launch.commands import at_step, settings
+from tests.launch.commands import at_step, name_layers_anew, settings
 
 IMAGES = np.random.default_rng(0).integers(256, size=(56, 16, 16, 3), dtype=np.uint8)
 CONTENT = "trains=content_encoder terms=contrast,class_spread share=2"
@@ -34,6 +34,7 @@ TWO = {
 
 
 def trained(path, **changes):
+    name_layers_anew()
     run = RunDirectory(path)
     pipeline.train(Run.of(TWO | changes), run, from_arrays(IMAGES, np.arange(56) // 4, None, None))
     return run

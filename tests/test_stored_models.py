@@ -1,5 +1,6 @@
 """A run of every model, as release 0.5.0 stored it, with narrow networks and less its export.
-`stages` is a run of format 2, with frozen weights, from 0.7.0.
+`stages` is a run of format 2, with frozen weights, from 0.7.0, and `trunk` one with a tiny
+trunk and a small network, from 0.8.0.
 
 Beside each run is what that release gave for it: codes, drawings and the model's name, and then
 the codes and the loss after ten more steps.
@@ -25,8 +26,21 @@ STAGES = [
     {"trains": "content_encoder", "terms": "contrast"},
     {"trains": ["transformation_encoder", "decoder"], "optimizer": "adam"},
 ]
-OF_VECTORS = {"vectors": {}, "stages": {"stages": STAGES}}
-KINDS = ["gvae", "nested_vae", "beta_vae", "contrastive_gvae", "contrastive", *OF_VECTORS]
+WITH_TRUNK = {
+    "stages": "trains=trunk optimizer=adam; trains=scratch; trains=head sources=tuned,scratch; "
+    "trains=transformation_encoder,decoder optimizer=adam",
+    "encoder_width": 2,
+    "decoder_width": 4,
+    "trunk_size": 28,
+    "refit": True,
+}
+SIZES = {"content_dims": 4, "transformation_dims": 2, "batch_size": 4}
+OF_ARRAYS = {
+    "vectors": ("vectors.npy", {}),
+    "stages": ("vectors.npy", {"stages": STAGES}),
+    "trunk": ("pictures.npy", WITH_TRUNK),
+}
+KINDS = ["gvae", "nested_vae", "beta_vae", "contrastive_gvae", "contrastive", *OF_ARRAYS]
 RUNS = [*KINDS, "mlvae", "vae", "dip_vae_i", "dip_vae_ii", "info_vae"]
 STEPS = 70
 
@@ -49,7 +63,7 @@ def test_it_gives_the_same_codes_and_drawings(stored, name):
         assert model.digest == expected["name"]
         if "drawn" in expected:
             drawn = model.decode(*(getattr(codes, code) for code in model.DECODES_FROM))
-            atol = 1e-3 if name in OF_VECTORS else 1
+            atol = 1e-3 if model.takes_vectors else 1
             np.testing.assert_allclose(np.float32(drawn), expected["drawn"], atol=atol)
 
 
@@ -59,9 +73,9 @@ def test_it_gives_the_same_codes_and_drawings(stored, name):
 def test_it_resumes_as_the_release_did_and_is_exported(stored, name, tmp_path, monkeypatch):
     monkeypatch.chdir(stored)
     run = RunDirectory(shutil.copytree(name, tmp_path / name))
-    if name in OF_VECTORS:
-        sizes = {"content_dims": 4, "transformation_dims": 2, "batch_size": 4} | OF_VECTORS[name]
-        fit(np.load("vectors.npy"), np.arange(56) // 4, run_dir=run.path, steps=STEPS, **sizes)
+    if name in OF_ARRAYS:
+        file, options = OF_ARRAYS[name]
+        fit(np.load(file), np.arange(56) // 4, run_dir=run.path, steps=STEPS, **SIZES | options)
     else:
         repeat = f"--flagfile={run.flags}", f"--run_dir={run.path}", f"--steps={STEPS}"
         assert command("launch.train", *repeat) == 0

@@ -4,6 +4,8 @@
 
 DIR has train, validation and test, each with a folder for each class. It needs PyTorch and
 transformers. Loading the pictures and scoring are outside the budget, as they are for launch.train.
+It uses a GPU where there is one. --steps takes the place of --minutes, so that a GPU can search for
+the best settings at the steps that a CPU would take.
 """
 
 import argparse
@@ -18,7 +20,8 @@ from torch.nn import functional
 from transformers import Dinov2Model
 
 SIDE, TEMPERATURE, WARM_UP_SHARE, GALLERIES = 224, 0.07, 0.1, 100
-MEAN, STDDEV = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+MEAN, STDDEV = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=DEVICE)
 
 
 def read(folder: Path) -> list[Any]:
@@ -33,15 +36,22 @@ def read(folder: Path) -> list[Any]:
 
 
 def codes(model: Any, images: Any) -> Any:
-    with torch.autocast("cpu", torch.bfloat16):
-        tokens = model(((images / 255 - MEAN) / STDDEV).permute(0, 3, 1, 2)).pooler_output
-    return functional.normalize(tokens.float(), dim=1)
+    pixels = ((images.to(DEVICE) / 255 - MEAN) / STDDEV).permute(0, 3, 1, 2)
+    with torch.autocast(DEVICE, torch.bfloat16):
+        tokens = model(pixels).pooler_output
+    return functional.normalize(tokens.float(), dim=1).cpu()
 
 
 def tune(model: Any, classes: list[Any], arguments: argparse.Namespace) -> int:
     optimizer = torch.optim.AdamW(model.parameters(), fused=True)
     random, start, steps = np.random.default_rng(arguments.seed), time.monotonic(), 0
-    while (spent := (time.monotonic() - start) / 60 / arguments.minutes) < 1:
+
+    def share_spent() -> float:
+        if arguments.steps:
+            return float(steps / arguments.steps)
+        return float((time.monotonic() - start) / 60 / arguments.minutes)
+
+    while (spent := share_spent()) < 1:
         pace = min(spent / WARM_UP_SHARE, (1 - spent) / (1 - WARM_UP_SHARE))
         optimizer.param_groups[0]["lr"] = arguments.learning_rate * pace
         chosen = random.choice(len(classes), arguments.batch_size, replace=False)
@@ -83,10 +93,10 @@ def main() -> None:
     parser.add_argument("--split", nargs="+", default=["validation"])
     for name, default in {"minutes": 10.0, "learning_rate": 2e-5}.items():
         parser.add_argument(f"--{name}", type=float, default=default)
-    for name, default in {"batch_size": 8, "group_size": 4, "seed": 0}.items():
+    for name, default in {"batch_size": 8, "group_size": 4, "steps": 0, "seed": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     arguments = parser.parse_args()
-    model = Dinov2Model.from_pretrained("facebook/dinov2-small")
+    model = Dinov2Model.from_pretrained("facebook/dinov2-small").to(DEVICE)
     steps = tune(model, read(arguments.data_dir / "train"), arguments)
     for split in arguments.split:
         score = one_shot(model, read(arguments.data_dir / split))

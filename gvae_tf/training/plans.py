@@ -61,13 +61,14 @@ def with_trunk(
         return int(max(FEWEST_PICTURES, min(affordable, most, len(data.images))))
 
     tuning = work.tuning(settings, data, replicas)
-    main = [
+    main: list[Words] = [
         tuning | {"pictures": pictures(FROZEN_TIME, frozen)},
         *[{"trains": SCRATCH_PART}] * races,
     ]
     # A head also scores half as many validation pictures.
     fitted = pictures(HEAD_TIME / 1.5, depth - frozen, MOST_HEAD_PICTURES)
-    head = {"trains": HEAD_PART, "pictures": fitted, "sources": _sources(main), "share": HEAD_TIME}
+    head: Words = {"trains": HEAD_PART, "pictures": fitted, "sources": _sources(main)}
+    head["share"] = HEAD_TIME
     last = [head, *[DRAWING | {"pictures": fitted, "share": DRAWING_TIME}] * settings.draws]
 
     trial: list[Words] = []
@@ -116,7 +117,7 @@ def extended(settings: Run, history: History) -> Run:
     stages = read_stages(settings.training.stages or "")
     ends = [0, *(in_units(settings, mark) for mark in (*history.stage_ends, history.mark))]
     # Rounded down, so that the last of them is over.
-    done = [
+    done: list[Words] = [
         stage | {"share": max(int(end - start), 1e-3)}
         for stage, (start, end) in zip(stages, itertools.pairwise(ends), strict=True)
     ]

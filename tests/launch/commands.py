@@ -26,7 +26,7 @@ def settings(*arguments):
     return parse(train_flags.train_flags(), arguments).settings()
 
 
-def _name_layers_anew():
+def name_layers_anew():
     """As in a new process: the names can decide the order of a graph's sums."""
     # clear_session would also drop TensorFlow's kernels, and walk all objects.
     naming.reset_uids()
@@ -34,7 +34,7 @@ def _name_layers_anew():
 
 def command(module, *arguments):
     """Runs `python -m module` in this process, and gives its exit status."""
-    _name_layers_anew()
+    name_layers_anew()
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*found in sys.modules")
         patch.setattr(sys, "argv", [module, *map(str, arguments)])
@@ -52,7 +52,7 @@ def train(run_dir, *arguments):
 
 def train_step(run_dir, *arguments):
     """What `launch.train` does before it scores, reports and exports."""
-    _name_layers_anew()
+    name_layers_anew()
     pipeline.train(settings(*arguments), RunDirectory(run_dir))
 
 

@@ -55,7 +55,7 @@ def fit_head(training: Labelled, validation: Labelled | None, dims: int) -> tupl
         if validation is None:
             return heads[0], math.nan
         scores = np.array([_one_shot(head, validation) for head in heads])
-        place = np.argmin((100 - scores) * (1 + MARGIN * np.array([*doubts])))
+        place = int(np.argmin((100 - scores) * (1 + MARGIN * np.array([*doubts]))))
         return heads[place], float(scores[place])
 
     def best_or_first(heads: Sequence[FittedHead]) -> tuple[FittedHead, float]:

@@ -13,7 +13,7 @@ def tuning_note(settings: Run) -> str:
     if not (trunk := settings.pretrained).is_used:
         return ""
     name = "a DINOv2 from a folder" if os.path.isabs(trunk.trunk) else trunk.trunk
-    frozen = f"its first {trunk.frozen_blocks} blocks" if trunk.frozen_blocks else "no block"
+    frozen = f"{trunk.frozen_blocks or 'none'} of its blocks"
     precision = (trunk.trunk_precision or "float32").removeprefix("mixed_")
     return (
         f"Its pretrained trunk is {name}, at {trunk.trunk_size} pixels, tuned in {precision} with "

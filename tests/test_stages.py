@@ -19,7 +19,7 @@ from gvae_tf.training.stages import staged
 from tests.launch.commands import at_step, name_layers_anew, settings
 
 IMAGES = np.random.default_rng(0).integers(256, size=(56, 16, 16, 3), dtype=np.uint8)
-CONTENT = "trains=content_encoder terms=contrast,class_spread share=2"
+CONTENT = "trains=content_encoder terms=contrast,class_spread:0.2 share=2"
 DRAWING = "trains=decoder,transformation_encoder terms=reconstruction optimizer=adam"
 TWO = {
     "dataset": "arrays",
@@ -73,7 +73,8 @@ def test_each_stage_moves_its_own_weights_by_its_own_terms(stopped):
     history = run.read_history()
     assert history.stage_steps == [6, 3]
     assert set(history.points[5].terms) == {"loss", "contrast", "class_spread"}
-    last = history.points[-1].terms
+    terms, last = history.points[5].terms, history.points[-1].terms
+    assert terms["loss"] == pytest.approx(10 * terms["contrast"] + 15 * terms["class_spread"])
     assert last["loss"] == pytest.approx(last["reconstruction"] * 784 / 768)
     # Adam has a velocity for a kernel, and Muon has none.
     assert not middle["optimizer/encoder/Conv2D/kernel/velocity"].any()
@@ -169,6 +170,7 @@ def test_each_stage_has_its_own_schedule_and_never_comes_back():
         ("trains=tail", "names the part 'tail': this model has encoder, decoder, content_encoder"),
         ("trains=head", "those of a run with a trunk"),
         ("share=1; terms=beauty", "names the term 'beauty'"),
+        ("terms=contrast:much", "A factor in a stage"),
         ("share=1; trains=decoder terms=contrast", "No term of stage 2 reaches"),
         ("trains=decoder, encoder", "must be words such as"),
         ("trains", "must be words such as"),

@@ -18,7 +18,7 @@ from gvae_tf.config.training import (
     read_stages,
     write_stages,
 )
-from gvae_tf.config.trunks import AUTO, TrunkSettings
+from gvae_tf.config.trunks import AUTO, NONE, TRUNK_DEFAULTS, TrunkSettings
 from gvae_tf.errors import SettingError
 
 CATALOGUES = {"dataset": DATASETS, "model": MODELS, "encoder": ENCODERS, "decoder": DECODERS}
@@ -67,6 +67,8 @@ class Run(Parts):
     training: TrainingSettings
     optimizer: OptimizerSettings
     device: DeviceSettings
+    # Settings whose defaults depend on the trunk, while `auto` has not found one yet.
+    undecided: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, values: Mapping[str, Any], own_model: type[ModelSettings] | None = None) -> Self:
@@ -76,7 +78,13 @@ class Run(Parts):
         model: Any = own_model if chosen == OWN else MODELS[chosen].settings
         if model is None:
             raise SettingError("A model of your own is given in Python: call fit(model=MyModel).")
-        values = {**model.DEFAULTS, **{k: v for k, v in values.items() if v is not None}}
+        given, trunk = {k: v for k, v in values.items() if v is not None}, TrunkSettings.of(values)
+        undecided = frozenset(TRUNK_DEFAULTS.keys() - given.keys() if trunk.trunk == AUTO else ())
+        values = {
+            **model.DEFAULTS,
+            **({} if trunk.trunk in (AUTO, NONE) else TRUNK_DEFAULTS),
+            **given,
+        }
         parts, own = Parts.of(values), Part("")
         data = DATASETS.get(parts.dataset, Part("", Files))
         encoder = ENCODERS.get(parts.encoder or parts.networks, own)
@@ -87,7 +95,8 @@ class Run(Parts):
             "encoder_options": encoder.settings,
             "decoder_options": (decoder if issubclass(model, DrawingSettings) else own).settings,
         }
-        return cls(**vars(parts), **{name: kind.of(values) for name, kind in records.items()})
+        filled = {name: kind.of(values) for name, kind in records.items()}
+        return cls(**vars(parts), **filled, undecided=undecided)
 
     def check(self) -> None:
         model, options = self.model, self.model_options
@@ -120,7 +129,8 @@ class Run(Parts):
 
     def values(self) -> dict[str, Any]:
         records = (value for value in vars(self).values() if isinstance(value, Settings))
-        return super().values() | {k: v for one in records for k, v in one.values().items()}
+        values = super().values() | {k: v for one in records for k, v in one.values().items()}
+        return {name: value for name, value in values.items() if name not in self.undecided}
 
     def replacing(self, **changes: Any) -> Self:
         """Of values by flag."""

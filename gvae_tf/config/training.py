@@ -81,7 +81,9 @@ class Stage(BatchSettings, OptimizerSettings):
     """A part of the budget, with an optimiser that starts anew."""
 
     trains: str | None = setting(None, NAME, "Parts of the model, with commas. Default: all.")
-    terms: str | None = setting(None, NAME, "Terms of the loss, with commas. Default: all.")
+    terms: str | None = setting(
+        None, NAME, "Terms of the loss, each NAME or NAME:FACTOR. Default: all."
+    )
     share: float = setting(1.0, POSITIVE, "Of the budget, against the other stages' shares.")
     most_steps: int | None = setting(None, STEPS, "It ends there, and leaves its time to others.")
     pictures: int | None = setting(None, whole_number(4, 10**12), "Trains on only so many.")

@@ -16,6 +16,8 @@ PINNED = {
 }
 AT_COMMIT = re.compile(r"[\w.-]+/[\w.-]+@[0-9a-f]{40}")
 PATCH = 14
+# In place of the model's. A head that keeps only 128 directions loses about a point of 1-shot.
+TRUNK_DEFAULTS = {"content_dims": 256}
 PRECISION = choice(("float32", "mixed_bfloat16"))
 # What a head can read: the trunk before and after tuning, and a small network from scratch.
 TUNED, UNTUNED, SCRATCH = SOURCES = ("tuned", "untuned", "scratch")

@@ -56,7 +56,7 @@ class Plan:
         """`validates` says whether there are validation classes to choose by."""
         if not self._work:
             if self.settings.draws and self._obstacle() is None and not data.are_vectors:
-                self._fill(stages=plans.from_scratch(self.settings))
+                self._fill(stages=plans.from_scratch(self.settings, data))
             if any(s.trains in OWN_TERMS or s.held_out or s.sources for s in self.settings.stages):
                 raise SettingError("These --stages are those of a run with a trunk: give --trunk.")
             return

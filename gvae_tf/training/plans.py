@@ -18,7 +18,11 @@ from gvae_tf.training.trunk.sizes import Work, grid_of
 
 Words = dict[str, Any]
 
-CONTENT = {"trains": "content_encoder", "terms": "contrast,altered_contrast,class_spread"}
+CONTENT_PART = "content_encoder"
+# The spread of a model that draws is weighed to hold its own against the drawing.
+CONTENT_TERMS = "contrast,altered_contrast,class_spread:0.333"
+# Beyond both, a small network only learns its pictures by heart.
+SCRATCH_EPOCHS, SCRATCH_STEPS = 200, 2000
 DRAWING = {
     "trains": "transformation_encoder,decoder",
     "terms": "reconstruction,transformation_kl,leak",
@@ -26,10 +30,12 @@ DRAWING = {
 SOURCES_OF = {TRUNK_PART: (TUNED, UNTUNED), SCRATCH_PART: (SCRATCH,)}
 # Percentages of the time. The main stages of the content have the rest.
 DRAWING_TIME, TRIAL_TIME, TRIAL_HEAD_TIME, HEAD_TIME = 16, 5, 2, 4
+# Of the most steps that the trunk should get, the share that its trial may take.
+TRIAL_TUNING = 0.25
 # The most that running the frozen blocks may take.
 FROZEN_TIME = 20
 # About how many steps take as long as one of tuning.
-PACES = {DRAWING["trains"]: 10, CONTENT["trains"]: 6, SCRATCH_PART: 6, TRUNK_PART: 1}
+PACES = {DRAWING["trains"]: 10, CONTENT_PART: 6, SCRATCH_PART: 6, TRUNK_PART: 1}
 # The smallest budgets that have a trial.
 TRIAL_STEPS, TRIAL_SECONDS = 1000, 150
 # With no validation classes, the trial leaves this share of the others to judge by.
@@ -41,9 +47,10 @@ WORTHY_ODDS = {TUNED: 0.2, UNTUNED: 0.7, SCRATCH: 0.5}
 LEAST_EXTENSION = 0.1
 
 
-def from_scratch(settings: Run) -> str | None:
+def from_scratch(settings: Run, data: GroupedImages) -> str | None:
     """For a model that draws."""
-    stages = [CONTENT | {"share": 100 - DRAWING_TIME}, DRAWING | {"share": DRAWING_TIME}]
+    content = _small_network(CONTENT_PART, settings, data)
+    stages = [content | {"share": 100 - DRAWING_TIME}, DRAWING | {"share": DRAWING_TIME}]
     return None if settings.training.steps == 1 else _written(stages, settings)
 
 
@@ -61,9 +68,10 @@ def with_trunk(
         return int(max(FEWEST_PICTURES, min(affordable, most, len(data.images))))
 
     tuning = work.tuning(settings, data, replicas)
+    scratch = _small_network(SCRATCH_PART, settings, data)
     main: list[Words] = [
         tuning | {"pictures": pictures(FROZEN_TIME, frozen)},
-        *[{"trains": SCRATCH_PART}] * races,
+        *[scratch] * races,
     ]
     # A head also scores half as many validation pictures.
     fitted = pictures(HEAD_TIME / 1.5, depth - frozen, MOST_HEAD_PICTURES)
@@ -78,9 +86,10 @@ def with_trunk(
         tried = pictures(TRIAL_TIME, frozen)
         frozen_time = min(FROZEN_TIME, 100 * tried / work.passes(frozen, patches))
         judged = pictures(TRIAL_HEAD_TIME / 2, depth - frozen, fitted)
+        steps = math.ceil(TRIAL_TUNING * tuning["most_steps"])
         trial = [
-            {"trains": SCRATCH_PART, "share": TRIAL_TIME},
-            tuning | {"pictures": tried, "share": TRIAL_TIME + frozen_time},
+            scratch | {"share": TRIAL_TIME},
+            tuning | {"most_steps": steps, "pictures": tried, "share": TRIAL_TIME + frozen_time},
             head | {"pictures": judged, "share": TRIAL_HEAD_TIME},
         ]
         trial = trial if validates else [stage | {"held_out": held_out} for stage in trial]
@@ -122,15 +131,26 @@ def extended(settings: Run, history: History) -> Run:
         for stage, (start, end) in zip(stages, itertools.pairwise(ends), strict=True)
     ]
     parts: dict[str, Words] = {}
-    for stage in itertools.takewhile(lambda one: one["trains"] not in parts, reversed(done)):
-        parts[stage["trains"]] = stage
+    for stage, taken in zip(done[::-1], history.stage_steps[::-1], strict=True):
+        if stage["trains"] in parts:
+            break
+        rest = {"most_steps": int(stage["most_steps"]) - taken} if "most_steps" in stage else {}
+        parts[stage["trains"]] = stage | rest
     if (left := budget(settings) - ends[-1]) < max(LEAST_EXTENSION * budget(settings), len(parts)):
         return settings
-    scale = left / sum(stage["share"] for stage in parts.values())
-    again = [stage | {"share": f"{stage['share'] * scale:.6g}"} for stage in parts.values()][::-1]
+    again = [*parts.values()][::-1]
     for stage in again:
         stage |= {"sources": _sources(again)} if "sources" in stage else {}
+    again = [stage for stage in again if stage.get("most_steps", 1) > 0]
+    scale = left / sum(stage["share"] for stage in again)
+    again = [stage | {"share": f"{stage['share'] * scale:.6g}"} for stage in again]
     return settings.replacing(stages=write_stages(done + again))
+
+
+def _small_network(part: str, settings: Run, data: GroupedImages) -> Words:
+    steps = SCRATCH_EPOCHS * len(data.images) // settings.batches.images_a_step
+    terms = {"terms": CONTENT_TERMS} if settings.draws else {}
+    return {"trains": part, **terms, "most_steps": max(steps, SCRATCH_STEPS)}
 
 
 def _sources(stages: list[Words]) -> str:

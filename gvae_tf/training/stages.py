@@ -6,10 +6,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from gvae_tf.config.kinds import WEIGHT
 from gvae_tf.config.training import HEAD_PART, OPTIMIZERS, SCRATCH_PART, TRUNK_PART, Stage
 from gvae_tf.data import GroupedImages
 from gvae_tf.errors import SettingError
 from gvae_tf.models import GroupModel
+from gvae_tf.models.contrastive import Contrasting
 from gvae_tf.networks.inventory import named_layers, named_variables
 from gvae_tf.networks.trunk_encoder import TrunkEncoder
 
@@ -60,8 +62,8 @@ def staged(model: GroupModel, stage: Stage) -> GroupModel:
         if layer.weights and fixed.issuperset(map(id, layer.weights)):
             layer.trainable = False
     if stage.terms:
-        terms = _among(stage.terms, [*model.TERMS], "term")
-        copy.term_weights = {term: model.term_weights[term] for term in terms}
+        factors = _factors(stage.terms, [*model.TERMS])
+        copy.term_weights = {term: model.term_weights[term] * factors[term] for term in factors}
     return compiled(copy, stage)
 
 
@@ -100,8 +102,10 @@ def check_stages(model: GroupModel, stages: Sequence[Stage], data: GroupedImages
     """Refuses a stage that would learn nothing, before those ahead of it have spent their time."""
     for number, stage in enumerate(stages, start=1):
         if isinstance(model.encoder, TrunkEncoder) and stage.trains in OWN_TERMS:
-            if stage.terms:
+            if stage.terms and stage.trains != SCRATCH_PART:
                 raise SettingError(f"Stage {number} trains the {stage.trains}, and takes no terms.")
+            if stage.terms:
+                _factors(stage.terms, [*Contrasting.TERMS])
         elif stage.trains or stage.terms:
             copy = staged(model, stage)
             with tf.GradientTape() as tape:
@@ -110,6 +114,16 @@ def check_stages(model: GroupModel, stages: Sequence[Stage], data: GroupedImages
             gradients = tape.gradient(loss, [weight.value for weight in copy.trainable_weights])
             if all(gradient is None for gradient in gradients):
                 raise SettingError(f"No term of stage {number} reaches a weight that it trains.")
+
+
+def _factors(terms: str, known: Sequence[str]) -> dict[str, float]:
+    """By term, from such as `contrast,class_spread:0.5`."""
+    names, _, factors = zip(*(term.partition(":") for term in terms.split(",")), strict=True)
+    _among(",".join(names), known, "term")
+    try:
+        return {name: WEIGHT.parse(one or 1) for name, one in zip(names, factors, strict=True)}
+    except ValueError as error:
+        raise SettingError(f"A factor in a stage's terms={terms}: {error}") from error
 
 
 def _among(listed: str, known: Sequence[str], what: str) -> list[str]:

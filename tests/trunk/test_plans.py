@@ -128,7 +128,7 @@ def test_with_no_validation_classes_the_trial_holds_some_out(plan):
 
 
 def test_a_larger_budget_trains_the_content_again(plan):
-    first = plan(trunk="facebook/dinov2-small")
+    first = plan(trunk="facebook/dinov2-small", count=9000, classes=900)
     history = History(5000, 600.2, stage_ends=[Mark(900, 480.4), Mark(901, 500.9)])
     assert is_finished(first, history)
     longer = plans.extended(first.replacing(minutes=30), history)
@@ -137,10 +137,33 @@ def test_a_larger_budget_trains_the_content_again(plan):
     assert parts(plans.extended(first.replacing(minutes=10.2), history)) == parts(first)
 
 
-def test_few_classes_get_fewer_and_richer_steps(plan):
-    settings = plan(trunk="facebook/dinov2-small", classes=10)
-    assert stage_spent(settings, History(settings.stages[0].most_steps, 60.0)) == 1
-    many = plan(trunk="facebook/dinov2-small", classes=1000)
-    assert settings.stages[0].most_steps < many.stages[0].most_steps
-    assert settings.stages[0].images_a_step > many.stages[0].images_a_step
-    assert settings.pretrained.token_share > many.pretrained.token_share
+def test_little_data_is_not_learnt_by_heart(plan):
+    settings = plan(count=960, classes=100)
+    _, trial, _, main, *_ = settings.stages
+    assert main.most_steps * main.images_a_step == 5 * 960 and trial.most_steps < main.most_steps
+    ends = [Mark(number, 1.0) for number in (1, 2, 3)]
+    assert stage_spent(settings, History(3 + main.most_steps, 60.0, stage_ends=ends)) == 1
+    assert plan(count=9600, classes=10).stages[3].most_steps == 160
+    for small in (settings.stages[4], plan(count=960, trunk="none").stages[0]):
+        assert small.most_steps * small.images_a_step == 200 * 960
+
+
+def test_a_larger_budget_does_not_tune_a_trunk_that_has_had_its_steps(plan):
+    first = plan(trunk="facebook/dinov2-small")
+    steps = first.stages[0].most_steps
+    history = History(5000, 600.2, stage_ends=[Mark(steps, 80.4), Mark(steps + 1, 99.9)])
+    longer = plans.extended(first.replacing(minutes=30), history)
+    assert parts(longer)[3:] == ["head", DRAWING] and "tuned" in longer.stages[3].sources.split(",")
+
+
+def test_more_of_the_trunk_is_tuned_for_small_pictures(plan):
+    assert [plan(shape=(side, side)).pretrained.frozen_blocks for side in (64, 400)] == [3, 6]
+
+
+def test_the_content_is_wider_with_a_trunk_unless_its_size_is_given(plan):
+    assert plan().model_options.content_dims == 256
+    assert plan(content_dims=128).model_options.content_dims == 128
+    assert plan(encoder="fast").model_options.content_dims == 128
+    for trunk in ("none", "facebook/dinov2-small"):
+        earlier = Run.of(FOLDER | {"trunk": trunk})
+        assert not Run.of(FOLDER).continuing(earlier).conflicts(earlier)

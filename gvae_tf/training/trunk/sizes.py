@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,14 @@ SIDES = {0: 8, 2_500: 10, 6_000: 12, 150_000: 16}
 MOST_ENLARGED = 1.75
 TUNING = {"trains": TRUNK_PART, "optimizer": "adam", "weight_decay": 0, "adam_beta_2": 0.999}
 TUNING |= {"schedule": "linear", "lookalikes": 4}
-# Few classes are soon learnt, and then what the trunk knew is lost. So they get a lower rate and
-# fewer steps, and the time that this saves goes to more patches and then to larger batches.
-RATES = {10: 2e-5, 100: 5e-5, 1000: 1e-4}
+# Few classes are soon learnt by heart, and then what the trunk knew is lost. So the rate, and the
+# most passes through the pictures, grow with the number of classes.
+RATES, EPOCHS = {10: 2e-5, 100: 5e-5, 1000: 1e-4}, {100: 5, 1000: 12}
 STEPS_A_CLASS = 16
-TOKEN_SHARES, IMAGES_A_STEP = (0.3, 0.6), (32, 128)
+# Seeing more of a picture is slower, and makes it easier to learn by heart.
+CPU_TOKEN_SHARE, GPU_TOKEN_SHARE, FEWEST_TOKENS = 0.3, 0.5, 32
+# Batches grow once there would be more steps than this.
+IMAGES_A_STEP, ENOUGH_STEPS = (32, 128), 2500
 # Tuned whole, a trunk needs a lower rate, and about 5 GB for so many pictures in DINOv2-small.
 WHOLE_RATE, WHOLE_IMAGES, SMALL_SIZE = 0.4, 64, 384 * 12
 # About this share of a run's operations goes to the steps of tuning.
@@ -71,42 +75,45 @@ class Work:
         if (frozen := settings.pretrained.frozen_blocks or 0) >= depth:
             raise SettingError(f"The trunk has {depth} blocks: give fewer --frozen_blocks.")
         own_side, side = math.sqrt(shape[0] * shape[1]), float(self.side)
-        if self.operations < math.inf:
+        if is_limited := self.operations < math.inf:
             side = min(side, max(PATCH * SIDES[0], MOST_ENLARGED * own_side))
-            frozen = depth // 2
+            # Enlarged pictures are unlike those that it knows, so more of it has to change.
+            frozen = depth // 4 if side - own_side >= PATCH else depth // 2
         # Pictures that were prepared for the trunk are not scaled twice.
         scale = 1 if abs(side - own_side) < PATCH else side / own_side
         size = min(PATCH * round(max(shape[:2]) * scale / PATCH), 518)
-        images = self._images_a_step(data, size, frozen, TOKEN_SHARES[0])
-        share = np.clip(TOKEN_SHARES[0] * images / IMAGES_A_STEP[0], *TOKEN_SHARES).round(1)
-        share = share if self.operations < math.inf else 1.0
+        patches = math.prod(grid_of(shape, settings.pretrained.trunk_size or size))
+        least = CPU_TOKEN_SHARE if is_limited else GPU_TOKEN_SHARE
+        share = round(min(max(least, FEWEST_TOKENS / patches), 1.0), 1)
         return {"trunk_size": size, "frozen_blocks": frozen, "token_share": share}
 
     def tuning(self, settings: Run, data: GroupedImages, replicas: int) -> dict[str, Any]:
         """The words of a stage that tunes the trunk, at the sizes in `settings`."""
         trunk, classes = settings.pretrained, len(data.class_sizes)
         assert trunk.trunk_size and trunk.token_share and trunk.frozen_blocks is not None
-        images = self._images_a_step(data, trunk.trunk_size, trunk.frozen_blocks, trunk.token_share)
+        depth, rate = self.architecture.num_hidden_layers, _by_classes(RATES, classes)
+        patches = trunk.token_share * math.prod(grid_of(data.image_shape, trunk.trunk_size))
+        # The last block computes the class token alone, and going back costs twice as much again.
+        affordable = TUNING_SHARE * self.passes(3 * (depth - trunk.frozen_blocks - 0.8), patches)
+        useful = _by_classes(EPOCHS, classes) * len(data.images)
+        images = min(affordable, useful) / ENOUGH_STEPS
+        if not trunk.frozen_blocks:
+            size = self.architecture.hidden_size * depth
+            images, rate = min(images, WHOLE_IMAGES * SMALL_SIZE / size), rate * WHOLE_RATE
         # A class that is smaller than its group would be padded, at the full price.
         members = USUAL_GROUP if np.median(data.class_sizes) >= USUAL_GROUP else 2
-        rate = np.interp(np.log(classes), np.log([*RATES]), [*RATES.values()])
-        if not trunk.frozen_blocks:
-            size = self.architecture.hidden_size * self.architecture.num_hidden_layers
-            images, rate = min(images, WHOLE_IMAGES * SMALL_SIZE / size), rate * WHOLE_RATE
         groups = 4 * int(np.clip(images, *IMAGES_A_STEP) / members / 4)
+        groups = replicas * math.ceil(groups / replicas)
         return TUNING | {
             "learning_rate": f"{rate:.2g}",
             "group_size": members,
-            "batch_size": replicas * math.ceil(groups / replicas),
-            "most_steps": STEPS_A_CLASS * classes,
+            "batch_size": groups,
+            "most_steps": min(STEPS_A_CLASS * classes, math.ceil(useful / groups / members)),
         }
 
-    def _images_a_step(self, data: GroupedImages, size: int, frozen: int, share: float) -> float:
-        """That it affords in the most steps that these classes should get."""
-        patches = share * math.prod(grid_of(data.image_shape, size))
-        # The last block computes the class token alone, and going back costs twice as much again.
-        passes = self.passes(3 * (self.architecture.num_hidden_layers - frozen - 0.8), patches)
-        return TUNING_SHARE * passes / (STEPS_A_CLASS * len(data.class_sizes))
+
+def _by_classes(values: Mapping[int, float], classes: int) -> float:
+    return float(np.interp(np.log(classes), np.log([*values]), [*values.values()]))
 
 
 def grid_of(shape: ImageShape, trunk_size: int) -> tuple[int, int]:

@@ -58,7 +58,13 @@ def flags(photos, tiny_trunk):
             patch.setattr(f"gvae_tf.{module}.trunk_folder", lambda _: tiny_trunk)
         patch.setattr(plans, "TRIAL_STEPS", 30)
         patch.setattr(plans, "WORTHY_ODDS", dict.fromkeys(plans.WORTHY_ODDS, 0))
-        yield "--flagfile=folder.flags", f"--data_dir={photos}", "--steps=60", *SMALL
+        yield (
+            "--flagfile=folder.flags",
+            f"--data_dir={photos}",
+            "--steps=60",
+            "--frozen_blocks=1",
+            *SMALL,
+        )
 
 
 @pytest.fixture(scope="module")

@@ -44,9 +44,8 @@ def frozen_in(model: GroupModel, stage: Stage) -> set[str]:
     frozen = {id(weight) for layer in layers if not layer.trainable for weight in layer.weights}
     if stage.trains:
         parts = parts_of(model)
-        trained = {
-            id(one) for part in _among(stage.trains, [*parts], "part") for one in parts[part]
-        }
+        _check_among(names := stage.trains.split(","), [*parts], "part")
+        trained = {id(one) for name in names for one in parts[name]}
         frozen |= set(map(id, model.weights)) - trained
     return {name for name, variable in named_variables(model).items() if id(variable) in frozen}
 
@@ -119,17 +118,15 @@ def check_stages(model: GroupModel, stages: Sequence[Stage], data: GroupedImages
 def _factors(terms: str, known: Sequence[str]) -> dict[str, float]:
     """By term, from such as `contrast,class_spread:0.5`."""
     names, _, factors = zip(*(term.partition(":") for term in terms.split(",")), strict=True)
-    _among(",".join(names), known, "term")
+    _check_among(names, known, "term")
     try:
         return {name: WEIGHT.parse(one or 1) for name, one in zip(names, factors, strict=True)}
     except ValueError as error:
         raise SettingError(f"A factor in a stage's terms={terms}: {error}") from error
 
 
-def _among(listed: str, known: Sequence[str], what: str) -> list[str]:
-    names = listed.split(",")
+def _check_among(names: Sequence[str], known: Sequence[str], what: str) -> None:
     if unknown := set(names).difference(known):
         raise SettingError(
             f"A stage names the {what} {min(unknown)!r}: this model has {', '.join(known)}."
         )
-    return names

@@ -3,11 +3,12 @@
 from typing import Any
 
 from gvae_tf.config import Run
-from gvae_tf.config.data import ARRAYS, DEFAULT_SIDE, OWN_SHAPE
+from gvae_tf.config.data import ARRAYS, DEFAULT_SIDE, OWN_SHAPE, Folder
 from gvae_tf.config.settings import OWN
 from gvae_tf.config.training import HEAD_PART, TRUNK_PART
 from gvae_tf.config.trunks import AUTO, DEFAULT_TRUNK, NONE
 from gvae_tf.data import GroupedImages
+from gvae_tf.data.own.from_files import training_class_sizes
 from gvae_tf.errors import SettingError
 from gvae_tf.networks.pretrained import (
     Architecture,
@@ -48,7 +49,7 @@ class Plan:
             self._fill(trunk_precision=device.precision if is_settled else quicker_precision())
         self._work = architecture and Work.of(self.settings, architecture, device)
         if self._work:
-            self._fill(image_size=f"{OWN_SHAPE}{self._work.side}")
+            self._fill(image_size=f"{OWN_SHAPE}{self._work.side(_listed_class_sizes(settings))}")
         elif settings.dataset != ARRAYS:
             self._fill(image_size=DEFAULT_SIDE)
 
@@ -129,3 +130,11 @@ class Plan:
             return None if parts & {TRUNK_PART, HEAD_PART} else "none of its --stages trains one"
         is_short = (self.settings.training.steps or FEWEST_STEPS) < FEWEST_STEPS
         return f"it has fewer than {FEWEST_STEPS} steps" if is_short else None
+
+
+def _listed_class_sizes(settings: Run) -> list[int]:
+    """Empty unless a list of files tells them before the data is prepared."""
+    options, location = settings.data_options, settings.data.data_dir
+    if isinstance(options, Folder) and location and not options.image_size:
+        return training_class_sizes(location, options.group_depth)
+    return []

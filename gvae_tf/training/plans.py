@@ -43,6 +43,8 @@ HELD_OUT_SHARE, FEWEST_HELD_OUT, MOST_HELD_OUT = 0.2, 4, 100
 FEWEST_PICTURES, MOST_HEAD_PICTURES = 64, 20_000
 # After the trial, a source goes on if its odds of being right are this share of the best one's.
 WORTHY_ODDS = {TUNED: 0.2, UNTUNED: 0.7, SCRATCH: 0.5}
+# With no validation classes the last head cannot use a loser, so the small network needs less.
+HELD_OUT_ODDS = WORTHY_ODDS | {SCRATCH: WORTHY_ODDS[TUNED]}
 # A larger budget adds a round of stages if this share of it is new.
 LEAST_EXTENSION = 0.1
 
@@ -104,7 +106,8 @@ def after_head(settings: Run, history: History) -> Run:
     done[-1]["sources"] = ",".join(pick.sources)
     if later and len(history.picks) == 1 and pick.scores.keys() >= WORTHY_ODDS.keys():
         odds = {name: pick.scores[name] / (100.5 - pick.scores[name]) for name in WORTHY_ODDS}
-        worthy = [name for name in odds if odds[name] >= WORTHY_ODDS[name] * max(odds.values())]
+        least = HELD_OUT_ODDS if "held_out" in done[-1] else WORTHY_ODDS
+        worthy = [name for name in odds if odds[name] >= least[name] * max(odds.values())]
         by_part = {stage["trains"]: stage for stage in later}
         for loser, winner in itertools.permutations((TRUNK_PART, SCRATCH_PART)):
             if by_part.keys() >= {loser, winner} and not set(worthy) & set(SOURCES_OF[loser]):

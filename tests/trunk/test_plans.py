@@ -81,6 +81,29 @@ def test_a_slow_machine_takes_smaller_and_fewer_pictures(plan):
     assert counts[0] < counts[1] < 20_000
 
 
+@pytest.mark.parametrize(
+    ("each", "extra", "side"),
+    [(60, "test/a/0.jpg", 224), (400, "test/a/0.jpg", 168), (60, "train/clip.mp4", 168)],
+    ids=["few", "many", "a video of unknown length"],
+)
+def test_few_pictures_leave_the_time_for_larger_ones(plan, tmp_path, each, extra, side):
+    names = [f"train/{group}/{n}.jpg" for group in range(50) for n in range(each)]
+    for name in [*names, extra]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(b"x")
+    table = tmp_path / "all.csv"
+    rows = (f"{name},{name.split('/')[1]},{name.split('/')[0]}\n" for name in [*names, extra])
+    table.write_text("path,group,split\n" + "".join(rows))
+    settings = plan(count=len(names), data_dir=str(table))
+    assert settings.data_options.image_size == f"{side}x{side}"
+    assert (settings.pretrained.trunk_size, settings.pretrained.frozen_blocks) == (side, 6)
+
+
+def test_small_pictures_are_enlarged_further_where_they_are_few(plan):
+    few, many = (plan(shape=(64, 64), count=count).pretrained for count in (2000, 30_000))
+    assert (few.trunk_size, many.trunk_size) == (168, 112)
+
+
 def test_a_budget_in_steps_gives_the_same_run_on_every_machine(plan):
     assert plan(steps=5000, speed=1e9) == plan(steps=5000, speed=1e12)
 
@@ -120,6 +143,14 @@ def test_a_branch_that_loses_the_trial_gives_up_its_time(plan, tuned, scratch, m
     assert set(unjudged) - {"untuned"} == {part.replace("trunk", "tuned") for part in main}
     assert sum(stage.share for stage in after.stages) == pytest.approx(100, abs=0.1)
     assert plans.after_head(after, history) == after
+
+
+def test_a_small_network_near_the_ceiling_is_not_lost_to_a_few_held_out_classes(plan):
+    pick = Pick(["tuned"], {"tuned": 98.6, "untuned": 90, "scratch": 95})
+    history = History(3, stage_ends=[Mark(1, 1.0), Mark(2, 2.0)], picks=[pick])
+    judged, unjudged = (plans.after_head(plan(validates=one), history) for one in (True, False))
+    assert parts(judged)[3:-2] == ["trunk"] and parts(unjudged)[3:-2] == ["trunk", "scratch"]
+    assert judged.stages[-2].sources == unjudged.stages[-2].sources == "tuned,scratch"
 
 
 def test_with_no_validation_classes_the_trial_holds_some_out(plan):

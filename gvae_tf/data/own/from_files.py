@@ -1,5 +1,6 @@
 """A user's folder, or CSV file, as a data set."""
 
+import collections
 import contextlib
 import heapq
 import os
@@ -13,7 +14,7 @@ from gvae_tf.config.data import Folder
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.own.catalogue import list_table
 from gvae_tf.data.own.layout import list_folder, list_named
-from gvae_tf.data.own.media import MediaReader, some_shapes, unreadable_note
+from gvae_tf.data.own.media import MediaReader, is_video, some_shapes, unreadable_note
 from gvae_tf.data.own.names import MOST_LISTED, Labels, Listing, as_text, check_several, counted
 from gvae_tf.data.resize import height_and_width
 from gvae_tf.data.store import Examples, Store, cached_store, stamp, write_store
@@ -42,6 +43,15 @@ def list_gallery(location: str, group_depth: int | None) -> Listing:
     if os.path.isfile(location) and not location.lower().endswith(TABLES):
         return Listing([location], [Labels(as_text(Path(location).stem))], [])
     return list_files(location, group_depth)
+
+
+def training_class_sizes(location: str, group_depth: int | None) -> list[int]:
+    """Roughly, since it opens no picture and holds out no group. Empty if there are videos."""
+    listing = list_files(os.path.abspath(location), group_depth)
+    if any(map(is_video, listing.paths)):
+        return []
+    groups = (labels.group for labels in listing.labels if labels.split in ("", "train"))
+    return [*collections.Counter(groups).values()]
 
 
 def from_files(data_dir: str | os.PathLike[str] | None, options: Folder) -> Dataset:

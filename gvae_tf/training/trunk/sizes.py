@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,8 @@ from gvae_tf.training.trunk.speed import operations_a_second
 OPERATIONS_A_STEP = 2.5e10
 # Patches along a square's side, by the passes through the whole trunk that the budget affords.
 SIDES = {0: 8, 2_500: 10, 6_000: 12, 150_000: 16}
-# Small pictures are enlarged, but not by more than this.
-MOST_ENLARGED = 1.75
+# Small pictures are enlarged, but not by more than this. The second holds with time to spare.
+MOST_ENLARGED, MOST_ENLARGED_WITH_TIME = 1.75, 2.625
 TUNING = {"trains": TRUNK_PART, "optimizer": "adam", "weight_decay": 0, "adam_beta_2": 0.999}
 TUNING |= {"schedule": "linear", "lookalikes": 4}
 # Few classes are soon learnt by heart, and then what the trunk knew is lost. So the rate, and the
@@ -36,8 +36,8 @@ CPU_TOKEN_SHARE, GPU_TOKEN_SHARE, FEWEST_TOKENS = 0.3, 0.5, 32
 IMAGES_A_STEP, ENOUGH_STEPS = (32, 128), 2500
 # Tuned whole, a trunk needs a lower rate, and about 5 GB for so many pictures in DINOv2-small.
 WHOLE_RATE, WHOLE_IMAGES, SMALL_SIZE = 0.4, 64, 384 * 12
-# About this share of a run's operations goes to the steps of tuning.
-TUNING_SHARE = 0.55
+# Shares of a run's operations: for the steps of tuning, and for those with the frozen blocks.
+TUNING_SHARE, TRUNK_SHARE = 0.55, 0.7
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,20 +63,38 @@ class Work:
         each = blocks * tokens * width * ((8 + 4 * HIDDEN_RATIO) * width + 4 * tokens)
         return self.operations / each if each else math.inf
 
-    @property
-    def side(self) -> int:
-        """In pixels."""
-        passes = self.passes(self.architecture.num_hidden_layers, 12 * 12)
-        return PATCH * max(side for least, side in SIDES.items() if passes >= least)
+    def side(self, class_sizes: Sequence[int] = ()) -> int:
+        """In pixels. Data of known `class_sizes` may be small enough to afford a larger one."""
+        depth, pictures = self.architecture.num_hidden_layers, sum(class_sizes)
+
+        def affords_all_tuning(patches: int) -> bool:
+            visits = _by_classes(EPOCHS, len(class_sizes)) * pictures
+            tuning = visits / self._visits(depth // 2, CPU_TOKEN_SHARE * patches)
+            return tuning + pictures / self.passes(depth // 2, patches) <= TRUNK_SHARE
+
+        passes = self.passes(depth, 12 * 12)
+        return PATCH * max(
+            side
+            for least, side in SIDES.items()
+            if passes >= least or (pictures and affords_all_tuning(side**2))
+        )
+
+    def _visits(self, frozen_blocks: int, patches: float) -> float:
+        """How many pictures it can tune on, counting each as often as it comes."""
+        # The last block computes the class token alone, and going back costs twice as much again.
+        return self.passes(3 * (self.architecture.num_hidden_layers - frozen_blocks - 0.8), patches)
 
     def sizes(self, settings: Run, data: GroupedImages) -> dict[str, Any]:
         """By flag."""
         depth, shape = self.architecture.num_hidden_layers, data.image_shape
         if (frozen := settings.pretrained.frozen_blocks or 0) >= depth:
             raise SettingError(f"The trunk has {depth} blocks: give fewer --frozen_blocks.")
-        own_side, side = math.sqrt(shape[0] * shape[1]), float(self.side)
+        own_side, side = math.sqrt(shape[0] * shape[1]), float(self.side())
         if is_limited := self.operations < math.inf:
-            side = min(side, max(PATCH * SIDES[0], MOST_ENLARGED * own_side))
+            affordable = self.side(data.class_sizes.tolist())
+            has_time = affordable == PATCH * max(SIDES.values())
+            enlarged = (MOST_ENLARGED_WITH_TIME if has_time else MOST_ENLARGED) * own_side
+            side = max(min(side, max(PATCH * SIDES[0], enlarged)), min(own_side, affordable))
             # Enlarged pictures are unlike those that it knows, so more of it has to change.
             frozen = depth // 4 if side - own_side >= PATCH else depth // 2
         # Pictures that were prepared for the trunk are not scaled twice.
@@ -93,8 +111,7 @@ class Work:
         assert trunk.trunk_size and trunk.token_share and trunk.frozen_blocks is not None
         depth, rate = self.architecture.num_hidden_layers, _by_classes(RATES, classes)
         patches = trunk.token_share * math.prod(grid_of(data.image_shape, trunk.trunk_size))
-        # The last block computes the class token alone, and going back costs twice as much again.
-        affordable = TUNING_SHARE * self.passes(3 * (depth - trunk.frozen_blocks - 0.8), patches)
+        affordable = TUNING_SHARE * self._visits(trunk.frozen_blocks, patches)
         useful = _by_classes(EPOCHS, classes) * len(data.images)
         images = min(affordable, useful) / ENOUGH_STEPS
         if not trunk.frozen_blocks:

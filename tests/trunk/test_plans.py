@@ -132,7 +132,7 @@ def test_a_named_trunk_is_refused_where_auto_does_without(plan, flags):
 
 @pytest.mark.parametrize(
     ("tuned", "scratch", "main"),
-    [(50, 20, ["trunk"]), (85, 83, ["trunk", "scratch"]), (60, 97, ["scratch"])],
+    [(50, 15, ["trunk"]), (85, 83, ["trunk", "scratch"]), (60, 97, ["scratch"])],
 )
 def test_a_branch_that_loses_the_trial_gives_up_its_time(plan, tuned, scratch, main):
     before, pick = plan(), Pick(["tuned"], {"tuned": tuned, "untuned": 40, "scratch": scratch})

@@ -11,11 +11,9 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import pydantic
 
-Record = TypeVar("Record")
 # What reading an .npz file raises if that is missing, cut short or garbled.
 DAMAGED_ARCHIVE = (FileNotFoundError, ValueError, KeyError, EOFError, zipfile.BadZipFile)
 # TensorFlow reads a path as a pattern or an address, and takes it only as UTF-8.
@@ -59,7 +57,7 @@ def with_paths_as_json(record: object) -> str:
     return json.dumps(pydantic.TypeAdapter(type(record)).dump_python(record), indent=1)
 
 
-def with_paths_from_json(kind: type[Record], text: str | bytes) -> Record:
+def with_paths_from_json[Record](kind: type[Record], text: str | bytes) -> Record:
     return pydantic.TypeAdapter(kind).validate_python(json.loads(text))
 
 

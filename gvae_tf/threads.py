@@ -5,10 +5,6 @@ import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Each thread holds its item's working memory, such as a whole decoded picture.
 MOST_THREADS = 4
@@ -19,7 +15,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_threads[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """Like `map`. It runs only a few items ahead, so memory does not grow with their number."""
     threads = min(cores(), MOST_THREADS)
     pool = ThreadPoolExecutor(threads)

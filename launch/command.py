@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 from absl import flags
 
@@ -15,10 +15,9 @@ from gvae_tf.errors import SettingError, UserError
 from launch.startup import import_tensorflow
 
 EXIT_FAILED, EXIT_BAD_FLAGS, EXIT_INTERRUPTED = 1, 2, 130
-Values = TypeVar("Values", bound=flags.FlagValues)
 
 
-def parse(values: Values, arguments: Sequence[str]) -> Values:
+def parse[Values: flags.FlagValues](values: Values, arguments: Sequence[str]) -> Values:
     try:
         _, *left_over = values(["", *expand(arguments)])
     except flags.UnrecognizedFlagError as error:
@@ -28,7 +27,9 @@ def parse(values: Values, arguments: Sequence[str]) -> Values:
     return values
 
 
-def run_command(description: str | None, values: Values, job: Callable[[Values], None]) -> None:
+def run_command[Values: flags.FlagValues](
+    description: str | None, values: Values, job: Callable[[Values], None]
+) -> None:
     """Parses the command line into `values`, imports TensorFlow, and does the job."""
     if {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(sys.argv[1:]):
         lines = [f"{description}\n", "--flagfile: a file of flags, or the name of a preset."]
@@ -54,7 +55,7 @@ def run_command(description: str | None, values: Values, job: Callable[[Values],
         signal.signal(signal.SIGTERM, previous)
 
 
-def _do(job: Callable[[Values], None], values: Values) -> None:
+def _do[Values: flags.FlagValues](job: Callable[[Values], None], values: Values) -> None:
     import tensorflow as tf
 
     from gvae_tf.training.device import take_gpu_memory_as_needed

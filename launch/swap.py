@@ -47,7 +47,7 @@ def main(values: Flags) -> None:
     print(f"{len(contents)} contents and {len(poses)} transformations: {values.output}")
 
 
-def _spread(model: "TrainedModel", files: list[str], most: int) -> Any:
+def _spread(model: TrainedModel, files: list[str], most: int) -> Any:
     """At most `most` images, evenly spread over the files and their frames."""
     import numpy as np
 

@@ -19,7 +19,7 @@ class Kind(NamedTuple):
     def parse(self, given: Any) -> Any:
         try:
             value = self.convert(str(given))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             value = None
         if value is None:
             raise ValueError(f"expected {self.expected}.")

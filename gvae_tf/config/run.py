@@ -142,7 +142,7 @@ class Run(Parts):
         shares = [stage | {"share": count} for stage, count in zip(said, steps, strict=False)]
         return self.replacing(steps=sum(steps), stages=write_stages(shares) or None)
 
-    def continuing(self, earlier: "Run", planned: Collection[str] = ()) -> Self:
+    def continuing(self, earlier: Run, planned: Collection[str] = ()) -> Self:
         """With the values that `earlier` has chosen, where this run leaves them open. `planned`
         names those that it chose, besides its trunk and the size of its pictures."""
         ours, theirs = self.values(), earlier.values()
@@ -153,7 +153,7 @@ class Run(Parts):
             taken["steps"] = len(earlier.stages)
         return self.replacing(**taken)
 
-    def conflicts(self, other: "Run") -> dict[str, Any]:
+    def conflicts(self, other: Run) -> dict[str, Any]:
         """This run's value of each setting that keeps `other` from continuing it."""
         # The stages' shares are part of the budget.
         ours, theirs = (run.repeating([1] * len(run.stages)).values() for run in (self, other))

@@ -48,7 +48,7 @@ class GroupedImages:
         class_ids: NDArray[np.int64],
         factors: Mapping[str, NDArray[np.str_]],
         class_names: NDArray[np.str_] | None = None,
-    ) -> "GroupedImages":
+    ) -> GroupedImages:
         others = {name: values for name, values in factors.items() if name not in ATTRIBUTES}
         views, poses, domains = map(factors.get, ATTRIBUTES)
         return cls(images, class_ids, views, poses, domains, class_names, others)
@@ -107,7 +107,7 @@ class GroupedImages:
         names = self.class_names
         return self.class_ids.astype(str) if names is None else names[self.class_ids]
 
-    def subset(self, chosen: NDArray[np.bool_]) -> "GroupedImages":
+    def subset(self, chosen: NDArray[np.bool_]) -> GroupedImages:
         """The chosen images, with the classes that are left numbered anew."""
         kept, class_ids = np.unique(self.class_ids[chosen], return_inverse=True)
         factors = {name: values[chosen] for name, values in self.factors.items()}
@@ -116,7 +116,7 @@ class GroupedImages:
         images = images.subset(chosen) if isinstance(images, StoredImages) else images[chosen]
         return self.of(images, class_ids, factors, names)
 
-    def some_classes(self, count: int) -> "GroupedImages":
+    def some_classes(self, count: int) -> GroupedImages:
         """At most `count` random classes, the same ones at every call."""
         return self.subset(self.in_some_classes(count))
 
@@ -124,7 +124,7 @@ class GroupedImages:
         chosen = np.random.RandomState(0).permutation(len(self.class_sizes))[:count]
         return np.isin(self.class_ids, chosen)
 
-    def excerpt(self, classes: int, images: int) -> "GroupedImages":
+    def excerpt(self, classes: int, images: int) -> GroupedImages:
         """At most so many random classes and images, in memory. The largest classes give way."""
         part = self
         if len(self.class_sizes) > classes or len(self.images) > images:
@@ -136,7 +136,7 @@ class GroupedImages:
             part = part.at_most(max(2, most))
         return dataclasses.replace(part, images=np.asarray(part.images))
 
-    def at_most(self, count: int) -> "GroupedImages":
+    def at_most(self, count: int) -> GroupedImages:
         """So many random images of each class, the same ones at every call."""
         shuffled = np.lexsort((np.random.RandomState(0).rand(len(self.images)), self.class_ids))
         return self.subset(shuffled.argsort() - self.class_starts[self.class_ids] < count)
@@ -152,7 +152,7 @@ class GroupedImages:
         is_alone = self.class_sizes[self.class_ids] == 1
         return np.lexsort((places, turns, places // USUAL_GROUP, is_alone))
 
-    def first(self, count: int | None) -> "GroupedImages":
+    def first(self, count: int | None) -> GroupedImages:
         """So many in order of use, or all."""
         if count is None or count >= len(self.images):
             return self

@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -47,7 +47,7 @@ class StoredImages:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def subset(self, chosen: NDArray[Any] | slice, grey: bool = False) -> "StoredImages":
+    def subset(self, chosen: NDArray[Any] | slice, grey: bool = False) -> StoredImages:
         """Like indexing, but nothing is read. Under `grey`, RGB images give their luma."""
         part = copy.copy(self)
         part._rows, part._grey = self._rows[chosen], grey or self._grey
@@ -81,7 +81,7 @@ class StoredImages:
         return np.asarray(images, dtype)
 
 
-Images: TypeAlias = NDArray[Any] | StoredImages
+type Images = NDArray[Any] | StoredImages
 
 
 def gatherer(images: Images) -> Callable[[tf.Tensor], tf.Tensor]:

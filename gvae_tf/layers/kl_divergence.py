@@ -1,7 +1,7 @@
 """The KL term of a variational bound."""
 
 import contextlib
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import keras
 import tensorflow as tf
@@ -12,7 +12,7 @@ from gvae_tf.layers.base import LossTerm, Shape, check_rows
 from gvae_tf.layers.gaussian import Sampling, distribution, independent_normal
 
 tfd = tfp.distributions
-Distribution: TypeAlias = tfp.distributions.Distribution
+type Distribution = tfp.distributions.Distribution
 
 
 @keras.saving.register_keras_serializable("gvae_tf")

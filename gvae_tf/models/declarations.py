@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 import functools
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 
 class Batch(NamedTuple):
@@ -37,7 +37,7 @@ class SingleCode(NamedTuple):
 
 
 # A named tuple with a `content`, and whatever else a model's `encode` gives.
-AnyCodes: TypeAlias = Any
+type AnyCodes = Any
 
 
 @functools.cache

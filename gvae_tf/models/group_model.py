@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import keras
 import numpy as np
@@ -26,8 +26,8 @@ from gvae_tf.networks.scaling import (
     with_longer_side,
 )
 
-Groups: TypeAlias = tf.Tensor | Mapping[str, tf.Tensor]
-Terms: TypeAlias = dict[str, tf.Tensor]
+type Groups = tf.Tensor | Mapping[str, tf.Tensor]
+type Terms = dict[str, tf.Tensor]
 
 
 class GroupModel(BuiltModel):

@@ -1,7 +1,7 @@
 """How a network brings pictures to its own size and range of values."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from gvae_tf.networks.grids import ImageShape
 from gvae_tf.networks.inventory import named_layers
 
-Statistic: TypeAlias = float | Sequence[float]
+type Statistic = float | Sequence[float]
 
 
 class PixelFormat(NamedTuple):

@@ -75,7 +75,8 @@ def summary(results: Results) -> str:
     rows = score_rows(results)
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     table = [
-        f"  {name:<{first}}" + "".join(map(str.rjust, cells, (width + 2 for width in widths)))
+        f"  {name:<{first}}"
+        + "".join(map(str.rjust, cells, (width + 2 for width in widths), strict=True))
         for name, *cells in rows
     ]
     dims = ", ".join(f"{count} {code}" for code, count in results.effective_dims.by_code().items())

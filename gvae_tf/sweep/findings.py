@@ -31,7 +31,7 @@ class Cell:
         return MODELS[self.model].TITLE
 
     @property
-    def counts(self) -> dict[str, "Figure"]:
+    def counts(self) -> dict[str, Figure]:
         return {"seeds": Figure(len(self.runs)), "replaced": Figure(self.replaced)}
 
 

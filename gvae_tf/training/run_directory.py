@@ -36,7 +36,7 @@ class RunDirectory(RunFiles):
         super().__init__(path)
         self._own_model, self.custom_objects = model, custom_objects
 
-    def with_path(self, path: str) -> "RunDirectory":
+    def with_path(self, path: str) -> RunDirectory:
         """Another run, which may use the same classes."""
         return RunDirectory(path, self._own_model, self.custom_objects)
 

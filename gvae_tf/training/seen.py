@@ -48,7 +48,7 @@ class Seen:
         trained = {use: met for use, met in self.met.items() if use.role == TRAINED}
         return dataclasses.replace(self, met=trained)
 
-    def without_names(self) -> "Seen":
+    def without_names(self) -> Seen:
         """For data that the user knows to be of other subjects. Its pictures still count."""
         return Seen({use: met._replace(names=met.names[:0]) for use, met in self.met.items()})
 

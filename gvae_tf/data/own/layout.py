@@ -5,7 +5,6 @@ import functools
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
 
 from gvae_tf.data.own.media import find_media, is_video
 from gvae_tf.data.own.names import Labels, Listing, Spellings, as_text, counted, listed
@@ -14,8 +13,6 @@ from gvae_tf.errors import UserError
 
 ADVICE = "put each group's pictures in a folder of its own, or give a CSV file of path and group"
 CAMERA_NAME = re.compile(r"(img|dsc[fn]?|pxl|vid|mvi|gopr)[_-]?\d", re.IGNORECASE)
-
-Key = TypeVar("Key")
 
 
 def list_folder(folder: str, group_depth: int | None) -> Listing:
@@ -121,7 +118,7 @@ def _one_name_or_many(
     )
 
 
-def _labels(folder: str, places: Mapping[Key, Place], depth: int | None) -> dict[Key, Labels]:
+def _labels[Key](folder: str, places: Mapping[Key, Place], depth: int | None) -> dict[Key, Labels]:
     spellings, where = Spellings.in_folder(folder), f"{folder}: the group"
     labels = {}
     for place in sorted(set(places.values())):

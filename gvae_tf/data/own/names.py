@@ -72,7 +72,7 @@ class Spellings:
         self._loose: dict[str, str] = {}
 
     @classmethod
-    def in_folder(cls, folder: str) -> "Spellings":
+    def in_folder(cls, folder: str) -> Spellings:
         """The mark lies with the data, so that every command reads that data alike."""
         mark = os.path.join(folder, EXACT_NAMES)
         return cls(f"make an empty file {as_text(mark)}", os.path.exists(mark))

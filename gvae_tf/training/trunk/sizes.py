@@ -48,7 +48,7 @@ class Work:
     architecture: Architecture
 
     @classmethod
-    def of(cls, settings: Run, architecture: Architecture, device: Device) -> "Work":
+    def of(cls, settings: Run, architecture: Architecture, device: Device) -> Work:
         steps, minutes = settings.training.steps, settings.training.minutes or 0
         if device.is_gpu:
             return cls(math.inf, architecture)

@@ -1,4 +1,4 @@
-"""Writes a run's model as encoder.tflite and decoder.tflite in --output_dir."""
+"""Writes a run's model as encoder.tflite, decoder.tflite and swap.tflite in --output_dir."""
 
 from gvae_tf.config.kinds import PATH
 from launch.command import run_command

@@ -7,6 +7,7 @@ from pathlib import Path
 import pydantic
 
 from gvae_tf.errors import UserError
+from gvae_tf.evaluation.poses import Poses
 from gvae_tf.evaluation.scores import Scores
 from gvae_tf.migration import upgraded_results
 from gvae_tf.models.declarations import Description
@@ -24,6 +25,7 @@ class Results(Scores):
     kept_step: of the model's weights, if they were chosen on validation classes.
     chose_checkpoint: true if those very classes are the scored ones.
     is_own_data: whether the run trained on this data set.
+    poses: those that can be set, if the model swaps.
     """
 
     model: str
@@ -41,6 +43,7 @@ class Results(Scores):
     scored_fingerprint: str | None = None
     chose_checkpoint: bool = False
     is_own_data: bool = True
+    poses: Poses | None = None
 
 
 def read_results(path: Path) -> Results:

@@ -22,6 +22,11 @@ def evaluate_flags() -> Flags:
         SWITCH,
         "Says that the run trained on none of these subjects, even where their names are the same.",
     )
+    values.add(
+        "feature_distance",
+        SWITCH,
+        "Also measures swaps with DINOv2, which it downloads. Default: if the run used the hub.",
+    )
     return values
 
 

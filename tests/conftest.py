@@ -25,6 +25,7 @@ TOGETHER = {
     "models": ("conformance/test_models",),
     "finished": ("test_train.", "test_evaluate_and_export", "test_recovery", "test_reproduce"),
     "commands": ("own/test_commands",),
+    "swaps": ("swaps/test_commands",),
     "trunk_runs": ("trunk/test_runs",),
     "layers": ("conformance/test_layers",),
     "workers": ("test_workers",),

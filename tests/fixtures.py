@@ -53,7 +53,9 @@ def quick_export(monkeypatch):
 
     def signatures(model):
         return {
-            name: one for name, one in real(model).items() if not name.endswith(("_bytes", "swap"))
+            name: one
+            for name, one in real(model).items()
+            if not name.endswith(("_bytes", "swap", "redraw"))
         }
 
     monkeypatch.setattr(versions, "signatures", signatures)

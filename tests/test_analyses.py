@@ -8,7 +8,8 @@ from gvae_tf.evaluation import pictures
 from gvae_tf.evaluation.baselines import histogram_code, pixel_code
 from gvae_tf.evaluation.few_shot import Trials
 from gvae_tf.evaluation.health import EffectiveDims, collapse, effective_dims
-from gvae_tf.evaluation.pictures import TRAVERSAL_STDDEVS, moved_by_principal_axis
+from gvae_tf.evaluation.pictures import moved_by_principal_axis
+from gvae_tf.evaluation.poses import AMOUNTS
 from gvae_tf.evaluation.swap_error import swap_baselines, swap_error
 from gvae_tf.evaluation.views import analyse_views, impact_index
 from gvae_tf.models import Codes
@@ -132,6 +133,6 @@ def test_baseline_codes():
 def test_a_principal_traversal_follows_the_line_on_which_the_codes_lie():
     line, along = np.array([0.6, 0.0, 0.8]), np.random.default_rng(0).normal(5, 2, size=(200, 1))
     (moved,) = moved_by_principal_axis(along * line + [0, 1, 0], image=3)
-    expected = along.mean() + along.std() * np.array(TRAVERSAL_STDDEVS)
+    expected = along.mean() + along.std() * np.array(AMOUNTS)
     np.testing.assert_allclose(np.sort(moved @ line), expected)
     np.testing.assert_allclose(moved - (moved @ line)[:, None] * line - [0, 1, 0], 0, atol=1e-9)

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from gvae_tf import ContrastiveGVAE
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.use import fit
 from tests.launch.commands import command, eager_steps
@@ -74,6 +75,8 @@ def test_it_resumes_as_the_release_did_and_is_exported(stored, name, tmp_path, m
     monkeypatch.chdir(stored)
     run = RunDirectory(shutil.copytree(name, tmp_path / name))
     if name in OF_ARRAYS:
+        # Their classes are small, and those releases gave such classes no leak term.
+        monkeypatch.setattr(ContrastiveGVAE, "_leak", lambda _, means, batch: 0 * means[:, 0, 0])
         file, options = OF_ARRAYS[name]
         fit(np.load(file), np.arange(56) // 4, run_dir=run.path, steps=STEPS, **SIZES | options)
     else:

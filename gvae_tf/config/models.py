@@ -95,6 +95,9 @@ class ContrastiveGVAESettings(ContrastSettings, GroupedSettings):
     transformation_dims: int = 16
     content_kl_weight: float = 0.02
     leak_weight: float = setting(1000.0, WEIGHT, "Weighs the class in the transformation.")
+    perceptual_weight: float = setting(
+        150.0, WEIGHT, "Weighs the perceptual loss, which sharpens what the unet decoder draws."
+    )
 
 
 class ContrastiveSettings(ContrastSettings):

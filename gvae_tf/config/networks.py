@@ -26,13 +26,19 @@ class ConvEncoder(FastEncoder):
 
 
 class FastDecoder(Settings):
-    decoder_width: int = setting(128, WIDTH, "Channels of each patch.")
+    decoder_width: int | None = setting(
+        128, WIDTH, "Channels of the decoder's coarsest grid. That of unet follows the budget."
+    )
 
 
 class ConvDecoder(FastDecoder):
-    decoder_width: int = 256
+    """Open, so that a run can tell a width that was given. Each network has its own default."""
+
+    decoder_width: int | None = None
 
 
+# The decoder that sees the content picture.
+UNET = "unet"
 ENCODERS = {
     "fast": Part("networks.fast:encoder", FastEncoder),
     "paper": Part("networks.paper:encoder", EncoderSettings),
@@ -42,4 +48,5 @@ DECODERS = {
     "fast": Part("networks.patch_decoder:fast", FastDecoder),
     "paper": Part("networks.paper:decoder"),
     "conv": Part("networks.patch_decoder:quiet", ConvDecoder),
+    UNET: Part("networks.unet:decoder", ConvDecoder),
 }

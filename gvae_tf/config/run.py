@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from gvae_tf.config.data import ARRAYS, DATASETS, DataSettings, Files
 from gvae_tf.config.kinds import choice
-from gvae_tf.config.models import MODELS, DrawingSettings, ModelSettings
-from gvae_tf.config.networks import DECODERS, ENCODERS
+from gvae_tf.config.models import MODELS, ContrastiveGVAESettings, DrawingSettings, ModelSettings
+from gvae_tf.config.networks import DECODERS, ENCODERS, UNET
 from gvae_tf.config.settings import OWN, Declared, Part, Settings, setting
 from gvae_tf.config.training import (
     BatchSettings,
@@ -51,7 +51,11 @@ class Parts(Settings):
         "The encoder and the decoder of this name: fast, conv, or the paper's own, paper.",
     )
     encoder: str | None = setting(None, choice(ENCODERS, [OWN]), "In place of that of --networks.")
-    decoder: str | None = setting(None, choice(DECODERS, [OWN]), "In place of that of --networks.")
+    decoder: str | None = setting(
+        None,
+        choice(DECODERS, [OWN]),
+        "In place of that of --networks. contrastive_gvae takes unet unless --stages are given.",
+    )
 
 
 class Run(Parts):
@@ -104,6 +108,8 @@ class Run(Parts):
             raise SettingError(f"{model} learns from pairs: give a --group_size of 2 or more.")
         if options.COMPARES_GROUPS and min(stage.batch_size for stage in self.stages) < 2:
             raise SettingError(f"{model} compares groups: give a --batch_size of 2 or more.")
+        if self.sees_pictures and not isinstance(options, ContrastiveGVAESettings):
+            raise SettingError(f"--decoder={UNET} is for --model=contrastive_gvae.")
         if len(self.stages) > (self.training.steps or len(self.stages)):
             raise SettingError("Each stage takes a step at least: give more --steps.")
 
@@ -116,6 +122,11 @@ class Run(Parts):
     @property
     def draws(self) -> bool:
         return isinstance(self.model_options, DrawingSettings)
+
+    @property
+    def sees_pictures(self) -> bool:
+        """Whether its decoder does."""
+        return self.draws and self.decoder == UNET
 
     @property
     def chooses_on_validation(self) -> bool:
@@ -144,9 +155,10 @@ class Run(Parts):
 
     def continuing(self, earlier: Run, planned: Collection[str] = ()) -> Self:
         """With the values that `earlier` has chosen, where this run leaves them open. `planned`
-        names those that it chose, besides its trunk and the size of its pictures."""
+        names those that it chose, besides those that any run may have chosen."""
         ours, theirs = self.values(), earlier.values()
-        names = (n for n in ("trunk", "image_size", *planned) if ours.get(n) in (None, AUTO))
+        chosen = "trunk", "image_size", "decoder", "decoder_width", "has_pose", *planned
+        names = (name for name in chosen if ours.get(name) in (None, AUTO))
         taken = {name: theirs.get(name) for name in names}
         # A budget that is too small for the stages has been spent already.
         if "stages" in taken and len(earlier.stages) > ours.get("steps", len(earlier.stages)):

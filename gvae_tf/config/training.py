@@ -6,6 +6,7 @@ from gvae_tf.config.kinds import (
     NAME,
     POSITIVE,
     RUN_DIR,
+    SWITCH,
     WEIGHT,
     choice,
     number,
@@ -134,6 +135,9 @@ class TrainingSettings(Settings):
         NAME,
         'Such as "trains=encoder share=2; trains=decoder": see docs/training.md. Default: the '
         "content and then the decoder for contrastive_gvae, and one stage for the papers' models.",
+    )
+    has_pose: bool | None = setting(
+        None, SWITCH, "Whether the data has a pose to learn. Default: contrastive_gvae looks."
     )
     keep: str = setting(
         "last", choice(("last", "best")), "The last model, or the best on validation classes."

@@ -43,7 +43,7 @@ def in_order_of_likeness(data: GroupedImages) -> NDArray[np.int64]:
     parts = np.array_split(classes, math.ceil(len(classes) / CLASSES_AT_ONCE))
     # Features count alike whatever their units, and each is rounded as finely as a pixel.
     unit = np.array(data.pixel_statistics()[1]) / 64 if data.are_vectors else 1
-    means = (np.stack([_mean_picture(data, c) / unit for c in part]) for part in parts)
+    means = (np.stack([_mean_picture(data, c) / unit for c in part.tolist()]) for part in parts)
     return np.concatenate([part[_leaves(m)] for part, m in zip(parts, means, strict=True)])
 
 

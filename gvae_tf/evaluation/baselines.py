@@ -75,7 +75,7 @@ def _few_shot_baselines(data: GroupedImages, by_class: bool) -> Baselines:
 
 
 def _baselines(scored: Scored) -> Baselines:
-    swaps = swap_baselines(scored.data, scored.training) if scored.coder.model.swaps else {}
+    swaps = swap_baselines(scored.data, scored.training) if scored.swaps else {}
     data, by_class = scored.data, scored.by_class
     trials = few_shot(scored.untuned(data.images), data.class_ids) if scored.untuned else {}
     known = _few_shot_baselines(data, by_class)

@@ -28,6 +28,12 @@ class Scored:
     training: GroupedImages | None
     factors: Factors | None
     untuned: Untuned | None = None
+    has_pose: bool = True
+    uses_hub: bool = False
+
+    @property
+    def swaps(self) -> bool:
+        return self.coder.model.swaps and self.has_pose
 
     @functools.cached_property
     def trials(self) -> dict[int, Trials]:

@@ -1,23 +1,28 @@
 """What the decoder draws: the paper's Figure 2, traversals and samples."""
 
 import dataclasses
+import io
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.resize import fit_all
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.health import by_spread
+from gvae_tf.evaluation.poses import AMOUNTS, Poses
 from gvae_tf.models import AnyCodes
 
 Images = NDArray[np.uint8]
 
 MIXES = (-0.5, -0.25, 0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5)
-TRAVERSAL_STDDEVS = (-2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0)
+EXPLORED_AXES, EXPLORED_VIEWS, EXPLORED_SUBJECTS = 4, 24, 6
 COLUMNS, ROWS = 9, 7
 GAP, MARGIN_GAP, PAPER = 2, 10, 255
+SMALLEST_CELL = 128
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,30 +34,66 @@ class Grid:
     top: dict[int, Images] = dataclasses.field(default_factory=dict)
     left: Images | None = None
 
+    def picture(self) -> Image.Image:
+        """Small cells are enlarged, by a whole factor."""
+        scale = max(1, SMALLEST_CELL // max(self.cells.shape[2:4]))
+        return as_pillow(mosaic(self).repeat(scale, axis=0).repeat(scale, axis=1))
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        self.picture().save(file := io.BytesIO(), "PNG")
+        return file.getvalue()
+
+
+def as_pillow(image: Images) -> Image.Image:
+    return Image.fromarray(image[..., 0] if image.shape[-1] == 1 else image)
+
 
 def swaps(coder: Coder, contents: Images, transformations: Images) -> Grid:
     """f(g(row's image), h(column's image))."""
-    rows = coder.encode(transformations).transformation[:, None]
-    cells = coder.decode(coder.encode(contents).content, rows)
-    return Grid(cells, dict(enumerate(contents)), transformations)
+    return posed(coder, contents, coder.transformations(transformations)[:, None], transformations)
+
+
+def posed(coder: Coder, contents: Images, rows: NDArray[Any], left: Images | None = None) -> Grid:
+    """`contents` has a picture for each column, or several. `rows` are transformations, `[rows,
+    columns or 1, dims]`."""
+    return Grid(coder.redrawer(contents)(rows), dict(enumerate(first_of_each(contents))), left)
+
+
+def first_of_each(contents: Images) -> Images:
+    return contents[:, 0] if contents.ndim == 5 else contents
+
+
+def explorers(coder: Coder, contents: Images, poses: Poses) -> dict[str, Grid]:
+    """For the first axes and for some views, a row of the `contents` in each setting."""
+    own, draw = coder.transformations(contents), coder.redrawer(contents)
+    axes = enumerate(poses.axes[:EXPLORED_AXES], start=1)
+    rows = {f"axis_{number}": axis.moved(own, AMOUNTS) for number, axis in axes}
+    if poses.views:
+        rows["views"] = poses.of_views(explored_views(poses))[:, None]
+    return {name: Grid(draw(codes)) for name, codes in rows.items()}
+
+
+def explored_views(poses: Poses) -> list[str]:
+    return [*poses.views][:: max(1, math.ceil(len(poses.views) / EXPLORED_VIEWS))]
 
 
 def interpolations(coder: Coder, first: Images, second: Images, transformations: Images) -> Grid:
     """f(g(row's image), (1 - a) h(first) + a h(second)) for a in `MIXES`."""
     start, end = coder.encode(np.stack([first, second])).content
     mixes = np.array(MIXES)[:, None]
-    rows = coder.encode(transformations).transformation[:, None]
+    rows = coder.transformations(transformations)[:, None]
     cells = coder.decode((1 - mixes) * start + mixes * end, rows)
     return Grid(cells, {MIXES.index(0): first, MIXES.index(1): second}, transformations)
 
 
 def moved_by_dimension(means: NDArray[Any], image: int) -> NDArray[Any]:
-    """The code of `image` with its widest dimensions, one a row, set to `TRAVERSAL_STDDEVS`."""
+    """The code of `image` with its widest dimensions, one a row, set to `AMOUNTS`."""
     dimensions = by_spread(means)[:ROWS].tolist() or [0]
-    varied = np.tile(means[image], (len(dimensions), len(TRAVERSAL_STDDEVS), 1))
+    varied = np.tile(means[image], (len(dimensions), len(AMOUNTS), 1))
     for row, dimension in zip(varied, dimensions, strict=True):
         values = means[:, dimension]
-        row[:, dimension] = values.mean() + values.std() * np.array(TRAVERSAL_STDDEVS)
+        row[:, dimension] = values.mean() + values.std() * np.array(AMOUNTS)
     return varied
 
 
@@ -86,7 +127,11 @@ def redrawings(coder: Coder, images: Images) -> Grid:
 
 
 def draw_pictures(
-    coder: Coder, training: GroupedImages, unseen: GroupedImages, unseen_codes: AnyCodes
+    coder: Coder,
+    training: GroupedImages,
+    unseen: GroupedImages,
+    unseen_codes: AnyCodes,
+    poses: Poses | None = None,
 ) -> dict[str, Grid]:
     """Whichever the model can draw, from images picked at random, the same for every model."""
     model, grids = coder.model, {}
@@ -99,12 +144,18 @@ def draw_pictures(
         random = np.random.RandomState(0)
         classes = np.resize(random.permutation(len(data.class_sizes)), COLUMNS + ROWS)
         images = data.images[data.class_starts[classes] + random.randint(data.class_sizes[classes])]
-        contents, poses = images[:COLUMNS], images[COLUMNS:]
-        grids[f"{name}_swaps"] = swaps(coder, contents, poses)
-        grids[f"{name}_interpolations"] = interpolations(coder, contents[0], contents[1], poses[:4])
+        contents, rows = images[:COLUMNS], images[COLUMNS:]
+        grids[f"{name}_swaps"] = swaps(coder, contents, rows)
+        grids[f"{name}_interpolations"] = interpolations(coder, contents[0], contents[1], rows[:4])
+        if poses and data is unseen:
+            grids |= explorers(coder, contents[:EXPLORED_SUBJECTS], poses)
+    image = int(unseen.class_sizes[0]) // 2
     for code in model.DECODES_FROM:
-        image = int(unseen.class_sizes[0]) // 2
         grids[f"{code}_traversals"] = traversal(coder, unseen_codes, code, image)
+    if poses and poses.axes:
+        own = unseen_codes.transformation[[image]]
+        by_axis = np.stack([axis.moved(own, AMOUNTS)[:, 0] for axis in poses.axes[:ROWS]])
+        grids["transformation_traversals"] = Grid(coder.redrawer(unseen.images[[image]])(by_axis))
     return grids | {"prior_samples": prior_samples(coder)}
 
 

@@ -8,10 +8,12 @@ from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation.baselines import BASELINES, Baselines
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.domains import DOMAINS, DomainScores
+from gvae_tf.evaluation.feature_distance import FEATURE_DISTANCE, FeatureDistance
 from gvae_tf.evaluation.few_shot import Score, few_shot, scores_of
 from gvae_tf.evaluation.health import EffectiveDims, collapse_of, dims_needed, effective_dims
 from gvae_tf.evaluation.measure import Measure, Scored, Untuned
 from gvae_tf.evaluation.swap_error import SWAP_ERROR
+from gvae_tf.evaluation.swap_recognition import SWAP_RECOGNITION, SwapRecognition
 from gvae_tf.evaluation.views import BY_VIEW, ViewAnalysis
 from gvae_tf.models import AnyCodes
 
@@ -30,7 +32,16 @@ LEAK = Measure(
     meaning="1-shot from the transformation code. At chance, that code says nothing of the class.",
     as_text="{0.mean:.1f} %".format,
 )
-MEASURES = [FEW_SHOT, BASELINES, LEAK, SWAP_ERROR, BY_VIEW, DOMAINS]
+MEASURES = [
+    FEW_SHOT,
+    BASELINES,
+    LEAK,
+    SWAP_ERROR,
+    FEATURE_DISTANCE,
+    SWAP_RECOGNITION,
+    BY_VIEW,
+    DOMAINS,
+]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -50,6 +61,8 @@ class Scores:
     baselines: Baselines = dataclasses.field(default_factory=lambda: Baselines({}, {}, {}))
     leak: Score | None = None
     swap_error: float | None = None
+    feature_distance: FeatureDistance | None = None
+    swap_recognition: SwapRecognition | None = None
     by_view: ViewAnalysis | None = None
     domains: DomainScores | None = None
     others: dict[str, float] = dataclasses.field(default_factory=dict)
@@ -67,6 +80,8 @@ def score(
     training: GroupedImages | None = None,
     factors: Factors | None = None,
     untuned: Untuned | None = None,
+    has_pose: bool = True,
+    uses_hub: bool = False,
 ) -> Scores:
     """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`.
 
@@ -76,8 +91,10 @@ def score(
         training: gives the mean picture of each pose, as a baseline for swaps.
         factors: the names of class and domain, in data whose splits share their classes.
         untuned: gives the codes of a run's trunk before tuning, as a baseline.
+        has_pose: false for data on which swaps would mean nothing.
+        uses_hub: allows the measures that download a network.
     """
-    scored = Scored(coder, data, codes, by_class, training, factors, untuned)
+    scored = Scored(coder, data, codes, by_class, training, factors, untuned, has_pose, uses_hub)
     dims = effective_dims(codes)
     found = {one.name: one.compute(scored) for one in MEASURES if held_out and one.needs(scored)}
     named = {field.name for field in dataclasses.fields(Scores)}

@@ -17,6 +17,9 @@ from gvae_tf.networks.scaling import resized
 SWAPS = 2000
 VALUES_AT_ONCE = 2**19
 
+# For a part of the swaps, so that only a few are in memory at once.
+type Pictures = Callable[[slice], NDArray[Any]]
+
 
 class Swaps(NamedTuple):
     """Indices of images. A truth has its content's class, and its transformation's pose."""
@@ -34,7 +37,7 @@ def swap_error(coder: Coder, data: GroupedImages, codes: Codes) -> float | None:
     """
     if (swaps := draw_swaps(data)) is None:
         return None
-    drawn = coder.decode(codes.content[swaps.contents], codes.transformation[swaps.transformations])
+    drawn = drawn_for(coder, data, codes, swaps.contents, swaps.transformations)
     # At the size of the data, as the baselines are.
     return _mean_square(
         lambda part: np.asarray(resized(drawn[part].astype(np.float32), data.image_shape)),
@@ -42,21 +45,35 @@ def swap_error(coder: Coder, data: GroupedImages, codes: Codes) -> float | None:
     )
 
 
+def drawn_for(
+    coder: Coder, data: GroupedImages, codes: Codes, contents: NDArray[Any], poses: NDArray[Any]
+) -> NDArray[Any]:
+    """The swaps between those images of `data`."""
+    return coder.redrawer(data.images, codes.content)(codes.transformation[poses], contents)
+
+
 def swap_baselines(data: GroupedImages, training: GroupedImages | None) -> dict[str, float]:
     """The errors of pictures that need no model, in the same swaps."""
     if (swaps := draw_swaps(data)) is None:
         return {}
-    truths = data.images[swaps.truths]
-    errors = {
-        "content_picture": _error(data.images[swaps.contents], truths),
-        "transformation_picture": _error(data.images[swaps.transformations], truths),
+    truths, floors = data.images[swaps.truths], stand_ins(data, training, swaps)
+    return {name: _mean_square(pictures, truths) for name, pictures in floors.items()}
+
+
+def stand_ins(
+    data: GroupedImages, training: GroupedImages | None, swaps: Swaps
+) -> dict[str, Pictures]:
+    """What can take the place of the `swaps` without any model."""
+    found: dict[str, Pictures] = {
+        "content_picture": lambda part: data.images[swaps.contents[part]],
+        "transformation_picture": lambda part: data.images[swaps.transformations[part]],
     }
     assert data.poses is not None
     poses, pose_ids = np.unique(data.poses[swaps.truths], return_inverse=True)
     if training and training.poses is not None and np.isin(poses, training.poses).all():
         means = np.array([_mean_picture(training, pose) for pose in poses])
-        errors["mean_of_pose"] = _mean_square(lambda part: means[pose_ids[part]], truths)
-    return errors
+        found["mean_of_pose"] = lambda part: means[pose_ids[part]]
+    return found
 
 
 def draw_swaps(data: GroupedImages) -> Swaps | None:
@@ -81,11 +98,7 @@ def _mean_picture(data: GroupedImages, pose: str) -> NDArray[np.float32]:
     return np.asarray(total / len(rows), np.float32)
 
 
-def _error(drawn: NDArray[Any], truths: NDArray[np.uint8]) -> float:
-    return _mean_square(drawn.__getitem__, truths)
-
-
-def _mean_square(drawn: Callable[[slice], NDArray[Any]], truths: NDArray[np.uint8]) -> float:
+def _mean_square(drawn: Pictures, truths: NDArray[np.uint8]) -> float:
     total, count = 0.0, 0
     for part in _parts(len(truths), truths.shape[1:]):
         rows, columns = picture_lines(truths[part])
@@ -105,8 +118,5 @@ def _parts(count: int, image_shape: tuple[int, ...]) -> list[slice]:
 SWAP_ERROR = Measure(
     "swap_error",
     lambda scored: swap_error(scored.coder, scored.data, scored.codes),
-    needs=lambda scored: scored.coder.model.swaps,
-    title="Swap error",
-    meaning="Mean squared error of a swap against the true image, on pixels from 0 to 1. Lower is "
-    "better.",
+    needs=lambda scored: scored.swaps,
 )

@@ -16,6 +16,8 @@ from gvae_tf.threads import in_threads
 
 IMPACT_IMAGES = 512
 IMPACT_STDDEVS = 3
+# Dimensions, where each drawing is costly and no single dimension has a meaning of its own.
+MOST_COSTLY = 8
 # Of two drawings each.
 IMPACTS_AT_ONCE = BATCH_SIZE // 2
 
@@ -50,7 +52,7 @@ def analyse_views(
 ) -> ViewAnalysis | None:
     """None without views, or without an effective dimension. Images whose view is the empty name
     are left out."""
-    dimensions = by_spread(codes.content)
+    dimensions = by_spread(codes.content)[: MOST_COSTLY if coder.model.sees_pictures else None]
     if data.views is None or not len(dimensions):
         return None
     names = in_order(data.views)
@@ -122,5 +124,5 @@ def in_order(views: NDArray[np.str_]) -> list[str]:
 BY_VIEW = Measure(
     "by_view",
     lambda scored: analyse_views(scored.coder, scored.data, scored.codes, scored.trials[1]),
-    needs=lambda it: it.coder.model.swaps and "content_stddev" in it.codes._fields and it.trials,
+    needs=lambda it: it.swaps and "content_stddev" in it.codes._fields and it.trials,
 )

@@ -69,7 +69,6 @@ class Description:
     if_weak: str
     dims: dict[str, int]
     terms: dict[str, Term]
-    curve_notes: list[str]
 
 
 RECONSTRUCTION = Term(
@@ -78,3 +77,8 @@ RECONSTRUCTION = Term(
     "for each pixel value.",
 )
 CONTENT_KL = Term("Content KL", note="Each KL term is the information that its code carries.")
+PERCEPTUAL = Term(
+    "Perceptual loss",
+    "times the group's size",
+    "The perceptual loss falls as drawings get sharper.",
+)

@@ -1,7 +1,7 @@
 """What all the models share: batches of groups, the networks, the loss, the logs and saving."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import keras
@@ -189,6 +189,11 @@ class GroupModel(BuiltModel):
         return self.DECODES_FROM == ("content", "transformation")
 
     @property
+    def sees_pictures(self) -> bool:
+        """Whether a swap is drawn from the content picture itself, and not from its code."""
+        return False
+
+    @property
     def example_spec(self) -> tf.TensorSpec:
         """What `encode` takes, under its name in a SavedModel."""
         dtype, name = (tf.float32, "features") if self.takes_vectors else (tf.uint8, "image")
@@ -205,11 +210,10 @@ class GroupModel(BuiltModel):
         return hashlib.sha256(weights).hexdigest()[:16]
 
     @classmethod
-    def describe(cls, settings: Any, class_sizes: Collection[int] = ()) -> Description:
-        """`class_sizes` are those of the training data, if they are known."""
+    def describe(cls, settings: Any) -> Description:
         texts = cls.TITLE, cls.SUMMARY, cls.USES_GROUPS, cls.PRINCIPAL_AXES
         dims = {code: getattr(settings, f"{code}_dims") for code in ("content", *cls.CODES)}
-        return Description(*texts, cls.IF_COLLAPSED, cls.IF_WEAK, dims, dict(cls.TERMS), [])
+        return Description(*texts, cls.IF_COLLAPSED, cls.IF_WEAK, dims, dict(cls.TERMS))
 
     def copy(self) -> Self:
         """With the same weights and random state, and no optimiser."""
@@ -219,14 +223,15 @@ class GroupModel(BuiltModel):
 
     def with_networks(self, networks: Sequence[Any], **changes: Any) -> Self:
         """A model like this one around those very networks."""
-        return type(self)(**self._arguments() | changes, networks=tuple(networks))
+        return type(self)(**self.arguments() | changes, networks=tuple(networks))
 
     def get_config(self) -> dict[str, Any]:
         # Layer by layer rather than by name, so that stored models outlive a change of design.
         networks = keras.saving.serialize_keras_object(list(self.networks))
-        return {**self._arguments(), "networks": networks}
+        return {**self.arguments(), "networks": networks}
 
-    def _arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
+        """Those of its constructor, less the networks."""
         return {
             **{name: getattr(self, name) for name in ("name", "trainable", "image_shape", "seed")},
             **self.settings.values(),

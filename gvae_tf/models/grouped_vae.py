@@ -1,5 +1,6 @@
 """The three models of Hosoya 2019, which differ only in how a group shares its content."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import keras
@@ -56,10 +57,13 @@ class GroupedVAE(Autoencoder):
             content_kl, content_sample = self.kl(content, mask=mask), self.sample(content)
         samples = content_sample, self.sample(transformation)
         return {
-            "reconstruction": self.reconstruction(samples, batch, training),
+            **self.drawing_terms(samples, batch, training),
             "content_kl": content_kl,
             "transformation_kl": self.kl(transformation, mask=mask),
         }
+
+    def drawing_terms(self, samples: Sequence[tf.Tensor], batch: Batch, training: bool) -> Terms:
+        return {"reconstruction": self.reconstruction(samples, batch, training)}
 
     def encode_groups(self, images: tf.Tensor, mask: tf.Tensor | None = None) -> SingleCode:
         """The pooled content of uint8 `[groups, members, H, W, C]`. `VAE` takes their mean."""

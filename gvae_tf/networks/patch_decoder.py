@@ -12,7 +12,7 @@ from gvae_tf.networks.grids import CellDense, FromPatches, ImageShape, crop_to, 
 PATCH = 8
 # Above this side patches are twice as large, which keeps the weights and the work in bounds.
 LARGE_SIDE = 96
-LAYOUT_WIDTH = 64
+LAYOUT_WIDTH, QUIET_WIDTH = 64, 256
 
 
 def patch_side(image_shape: ImageShape) -> int:
@@ -20,13 +20,14 @@ def patch_side(image_shape: ImageShape) -> int:
 
 
 def fast(image_shape: ImageShape, dims: Sequence[int], settings: FastDecoder) -> keras.Model:
+    assert settings.decoder_width
     return _decoder(image_shape, dims, 256, settings.decoder_width, PATCH, quiet_start=False)
 
 
 def quiet(image_shape: ImageShape, dims: Sequence[int], settings: ConvDecoder) -> keras.Model:
     """It begins by drawing the mean pixel, and by heeding the content less."""
-    patch = patch_side(image_shape)
-    return _decoder(image_shape, dims, 128, settings.decoder_width, patch, quiet_start=True)
+    patch, width = patch_side(image_shape), settings.decoder_width or QUIET_WIDTH
+    return _decoder(image_shape, dims, 128, width, patch, quiet_start=True)
 
 
 def _decoder(

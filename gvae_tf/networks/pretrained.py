@@ -1,7 +1,6 @@
-"""Finds a trunk's weights, on Hugging Face's hub or in a folder, and gives them to `Dinov2`."""
+"""Gives a trunk's pretrained weights to `Dinov2`."""
 
 import dataclasses
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -11,12 +10,12 @@ import pydantic
 import safetensors
 from numpy.typing import NDArray
 
-from gvae_tf.config.trunks import AT_COMMIT, PATCH, PINNED
+from gvae_tf.config.trunks import PATCH
 from gvae_tf.errors import UserError
 from gvae_tf.networks.dinov2 import EPSILON, HIDDEN_RATIO, Dinov2
+from gvae_tf.networks.hub import WEIGHTS, folder_with
 
-CONFIG, WEIGHTS = "config.json", "model.safetensors"
-SECONDS_TO_ANSWER = 5
+CONFIG = "config.json"
 # Ours, and their names in a block of the original. Its kernels are transposed.
 IN_BLOCK = {
     ("attention_gain", "attention_shift"): "norm1",
@@ -28,10 +27,6 @@ IN_BLOCK = {
     ("up", "up_bias"): "mlp.fc1",
     ("down", "down_bias"): "mlp.fc2",
 }
-
-
-class UnreachableError(UserError):
-    """The weights are neither in the hub's cache nor to be had now."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,32 +46,7 @@ class Architecture:
 
 def trunk_folder(name: str) -> Path:
     """With config.json and model.safetensors. A hub's are downloaded on first use."""
-    if name not in PINNED and not AT_COMMIT.fullmatch(name):
-        if missing := [file for file in (CONFIG, WEIGHTS) if not Path(name, file).is_file()]:
-            raise UserError(f"{name} has no {missing[0]}: give --trunk a folder with both files.")
-        return Path(name)
-    # Most commands need no hub, and importing it takes time.
-    import huggingface_hub as hub
-
-    repository, _, commit = name.partition("@")
-    commit = commit or PINNED[name]
-    cached = (hub.try_to_load_from_cache(repository, f, revision=commit) for f in (CONFIG, WEIGHTS))
-    try:
-        if not all(isinstance(path, str) for path in cached):
-            # A download would go on retrying for half a minute.
-            url = hub.hf_hub_url(repository, WEIGHTS, revision=commit)
-            size = hub.get_hf_file_metadata(url, timeout=SECONDS_TO_ANSWER).size or 0
-            print(f"Downloading {repository} ({size / 1e6:,.0f} MB), once.", file=sys.stderr)
-        paths = [hub.hf_hub_download(repository, f, revision=commit) for f in (CONFIG, WEIGHTS)]
-    except MemoryError:
-        raise
-    # The hub's client passes on the errors of its own libraries, which share no base class.
-    except Exception as error:
-        raise UnreachableError(
-            f"{repository} could not be downloaded ({type(error).__name__}): check the name and "
-            f"the network, or give --trunk a folder with its {CONFIG} and {WEIGHTS}."
-        ) from error
-    return Path(paths[0]).parent
+    return folder_with((CONFIG, WEIGHTS), name, "trunk")
 
 
 def architecture_in(folder: Path) -> Architecture:

@@ -10,7 +10,7 @@ from gvae_tf.serving import add_version, write_litert
 from gvae_tf.serving.model_card import Origin
 from gvae_tf.training.run_directory import RunDirectory
 
-SCORES = ["dataset", "split", *(field.name for field in dataclasses.fields(Scores))]
+SCORES = ["dataset", "split", "poses", *(field.name for field in dataclasses.fields(Scores))]
 TOO_DETAILED = ("by_view", "effective_dims")
 
 
@@ -23,7 +23,7 @@ def export(run: RunDirectory, output_dir: str | Path | None = None) -> Path:
     values = run.read_settings().values().items()
     # An export travels, and a path would tell of the user's own disk.
     flags = {name: value for name, value in values if not os.path.isabs(str(value))}
-    notes = run.trunk_notes(history)
+    notes = run.choices(history)
     origin = Origin(manifest.data_fingerprint, history.model_step, flags, scores, notes)
     return add_version(model, output_dir or run.saved_model, origin)
 

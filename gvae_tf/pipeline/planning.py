@@ -1,23 +1,28 @@
-"""Fills in the settings that a new run leaves open: its trunk, its sizes and its stages."""
+"""Fills in the settings that a new run leaves open: its trunk, decoder, sizes and stages."""
 
 from typing import Any
 
 from gvae_tf.config import Run
 from gvae_tf.config.data import ARRAYS, DEFAULT_SIDE, OWN_SHAPE, Folder
+from gvae_tf.config.networks import UNET
 from gvae_tf.config.settings import OWN
 from gvae_tf.config.training import HEAD_PART, TRUNK_PART
-from gvae_tf.config.trunks import AUTO, DEFAULT_TRUNK, NONE
+from gvae_tf.config.trunks import AUTO, DEFAULT_TRUNK, NONE, PERCEIVER
 from gvae_tf.data import GroupedImages
 from gvae_tf.data.own.from_files import training_class_sizes
 from gvae_tf.errors import SettingError
+from gvae_tf.evaluation.shared_pose import has_pose
+from gvae_tf.networks.hub import UnreachableError
 from gvae_tf.networks.pretrained import (
     Architecture,
-    UnreachableError,
     architecture_in,
     trunk_folder,
 )
+from gvae_tf.networks.resnet import load_resnet
+from gvae_tf.networks.scaling import with_longer_side
 from gvae_tf.training import plans
 from gvae_tf.training.device import Device
+from gvae_tf.training.drawing import operations, width_for
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.stages import OWN_TERMS
 from gvae_tf.training.trunk.sizes import Work
@@ -55,21 +60,52 @@ class Plan:
 
     def complete(self, data: GroupedImages, validates: bool) -> None:
         """`validates` says whether there are validation classes to choose by."""
-        if not self._work:
-            if self.settings.draws and self._obstacle() is None and not data.are_vectors:
-                self._fill(stages=plans.from_scratch(self.settings, data))
+        settings = self.settings
+        is_staged = settings.draws and self._obstacle() is None and not data.are_vectors
+        if is_staged and not settings.training.stages:
+            self._fill(has_pose=has_pose(data))
+            if settings.networks == "conv":
+                self._fill(decoder=UNET)
+        if self._work:
+            self._complete_with_trunk(self._work, data, validates)
+        else:
+            if is_staged:
+                self._fill(stages=plans.from_scratch(self.settings, data, self._operations))
             if any(s.trains in OWN_TERMS or s.held_out or s.sources for s in self.settings.stages):
                 raise SettingError("These --stages are those of a run with a trunk: give --trunk.")
-            return
+        if self.settings.sees_pictures:
+            self._complete_decoder(data)
+
+    def _complete_with_trunk(self, work: Work, data: GroupedImages, validates: bool) -> None:
         height, width, _ = data.image_shape
         if "image_size" in self.planned:
             self.settings = self.settings.replacing(image_size=f"{width}x{height}")
             # Only the trunk gains from the larger pictures.
             if max(height, width) > DEFAULT_SIDE:
                 self._fill(encoder_size=DEFAULT_SIDE, decoder_size=DEFAULT_SIDE)
-        self._fill(**self._work.sizes(self.settings, data))
+        self._fill(**work.sizes(self.settings, data))
         choices = self._device.cluster.replicas, self._races, validates
-        self._fill(stages=plans.with_trunk(self.settings, data, self._work, *choices))
+        self._fill(stages=plans.with_trunk(self.settings, data, work, *choices))
+
+    def _complete_decoder(self, data: GroupedImages) -> None:
+        if data.are_vectors:
+            raise SettingError(f"--decoder={UNET} draws pictures, and these are vectors.")
+        settings = self.settings
+        shape = with_longer_side(data.image_shape, settings.values().get("decoder_size"))
+        self._fill(decoder_width=width_for(plans.left_to_draw(settings, self._operations), shape))
+        if settings.training.has_pose is False or settings.pretrained.perceptual == NONE:
+            return
+        try:
+            load_resnet(settings.pretrained.perceptual or PERCEIVER)
+            self._fill(perceptual=PERCEIVER)
+        except UnreachableError:
+            if settings.pretrained.perceptual:
+                raise
+            self._fill(perceptual=NONE)
+
+    @property
+    def _operations(self) -> float:
+        return operations(self.settings, self._device)
 
     def _fill(self, **values: Any) -> None:
         """Those that are open, and that the run's parts take."""
@@ -103,6 +139,10 @@ class Plan:
         if name not in (AUTO, theirs):
             raise SettingError(f"{source.path} has --trunk={theirs}: give that to start from it.")
         self.settings = self.settings.replacing(trunk=theirs)
+        if self.settings.training.init_part == "all" and earlier.networks == self.settings.networks:
+            if isinstance(self.settings.model_options, type(earlier.model_options)):
+                self._fill(decoder=earlier.decoder or earlier.networks)
+            self._fill(**earlier.decoder_options.values())
         if theirs == NONE:
             return None
         if why := self._obstacle() or self._obstacle_to_trunk():

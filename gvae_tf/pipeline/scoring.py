@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gvae_tf import data
 from gvae_tf.config import Run
@@ -20,9 +19,10 @@ from gvae_tf.evaluation.coder import Coder, class_tokens
 from gvae_tf.evaluation.domains import study_of
 from gvae_tf.evaluation.health import collapse_of, dims_needed, effective_dims
 from gvae_tf.evaluation.pictures import draw_pictures, mosaic
+from gvae_tf.evaluation.poses import find_poses
 from gvae_tf.evaluation.threshold import ReferenceCodes
 from gvae_tf.files import replacing, write_json
-from gvae_tf.models import AnyCodes, GroupModel
+from gvae_tf.models import GroupModel
 from gvae_tf.pipeline.recall import own_training, seen_by, splits_of
 from gvae_tf.pipeline.splits import Splits, excerpt, other_data, other_split
 from gvae_tf.results import Results
@@ -39,10 +39,12 @@ def score(
     data_dir: str | None = None,
     eval_split: str | None = None,
     new_subjects: bool = False,
+    feature_distance: bool = False,
     **data_options: Any,
 ) -> Results:
     """What is not given is the run's own. Other data or another split needs an `output_dir`, so
-    that the run's own scores stay. Under `new_subjects`, no class counts as seen for its name."""
+    that the run's own scores stay. Under `new_subjects`, no class counts as seen for its name.
+    `feature_distance` asks for that measure of a run that has used no hub."""
     output, settings = RunDirectory(output_dir or run.path), run.read_settings()
     name = dataset.name if isinstance(dataset, Dataset) else dataset or settings.dataset
     split = eval_split or settings.data.eval_split
@@ -77,11 +79,15 @@ def score(
                 splits.seen.save(run.seen)
             if split != settings.data.eval_split:
                 splits = other_split(splits, settings, split)
-        return score_splits(run, (model, history), splits, output)
+        return score_splits(run, (model, history), splits, output, feature_distance)
 
 
 def score_splits(
-    run: RunDirectory, loaded: tuple[GroupModel, History], splits: Splits, output: RunDirectory
+    run: RunDirectory,
+    loaded: tuple[GroupModel, History],
+    splits: Splits,
+    output: RunDirectory,
+    feature_distance: bool = False,
 ) -> Results:
     (model, history), settings, dataset = loaded, run.read_settings(), splits.dataset
     coder, scored, held_out = Coder(model), splits.scored, splits.split != "train"
@@ -89,18 +95,22 @@ def score_splits(
     untuned = None
     if settings.pretrained.is_used and held_out:
         untuned = functools.partial(class_tokens, load_untuned(run.untuned_trunk))
-    scores = measures.score(
-        coder, scored, codes, held_out, by_class, splits.training, dataset.factors, untuned
-    )
+    has_pose = settings.training.has_pose is not False
+    given = splits.training, dataset.factors, untuned
+    allowed = has_pose, feature_distance or settings.pretrained.uses_hub
+    scores = measures.score(coder, scored, codes, held_out, by_class, *given, *allowed)
+    poses = None
+    if model.swaps and has_pose and not model.takes_vectors:
+        poses = find_poses(coder, splits.training)
     if scores.collapsed:
         scores = dataclasses.replace(scores, collapsed=_confirmed_collapse(coder, splits))
     taken = zip(settings.stages, history.stage_steps, strict=False)
     images = sum(stage.images_a_step * steps for stage, steps in taken)
-    notes = run.trunk_notes(history) + _notes(model, settings, history, scores)
+    notes = run.choices(history) + _notes(model, settings, history, scores)
     results = Results(
         **vars(scores),
         model=settings.model,
-        about=model.describe(model.settings, splits.training.class_sizes.tolist() * splits.is_own),
+        about=model.describe(model.settings),
         dataset=dataset.name,
         split=splits.split,
         trained_on=settings.dataset,
@@ -114,8 +124,12 @@ def score_splits(
         scored_fingerprint=scored.fingerprint,
         chose_checkpoint=splits.chose_checkpoint,
         is_own_data=splits.is_own,
+        poses=poses,
     )
-    pictures: dict[str, Any] = _pictures(coder, splits, codes, has_map=bool(scores.domains))
+    grids = draw_pictures(coder, splits.training, scored, codes, poses) if has_pose else {}
+    pictures: dict[str, Any] = {name: mosaic(grid) for name, grid in grids.items()}
+    if scores.domains:
+        pictures |= vars(study_of(splits.training, scored).code_map(coder))
     with replacing(output.pictures) as partial:
         np.savez_compressed(partial, **pictures)
     write_json(output.metrics, results)
@@ -133,16 +147,6 @@ def _options(
         height, width, channels = model.image_shape
         options.update(image_size=f"{width}x{height}", channels=channels)
     return DATASETS[dataset].settings.among(options | given) if dataset in DATASETS else {}
-
-
-def _pictures(
-    coder: Coder, splits: Splits, codes: AnyCodes, has_map: bool
-) -> dict[str, NDArray[Any]]:
-    grids = draw_pictures(coder, splits.training, splits.scored, codes)
-    pictures = {name: mosaic(grid) for name, grid in grids.items()}
-    if has_map:
-        pictures |= vars(study_of(splits.training, splits.scored).code_map(coder))
-    return pictures
 
 
 def _confirmed_collapse(coder: Coder, splits: Splits) -> str | None:

@@ -13,6 +13,7 @@ from gvae_tf.errors import UserError
 from gvae_tf.files import replacing
 from gvae_tf.models import GroupModel
 from gvae_tf.networks.inventory import named_variables
+from gvae_tf.networks.resnet import ResNetStart
 from gvae_tf.pipeline.planning import Plan
 from gvae_tf.pipeline.preparing import Given, prepare
 from gvae_tf.pipeline.recall import splits_of
@@ -108,9 +109,9 @@ def _follow(
 ) -> None:
     def stepper_of(config: dict[str, Any], settings: Run, history: History) -> Stepper:
         model = run.class_of(settings).from_config(config, run.custom_objects)
-        lesson = Lessons(model, settings, training).of(
-            settings.stages[history.stage], history.stage
-        )
+        # The chief sends all weights, so a follower needs no hub.
+        lessons = Lessons(model, settings, training, perceiver=lambda _: ResNetStart())
+        lesson = lessons.of(settings.stages[history.stage], history.stage)
         return Stepper(lesson, device, settings.training.seed, history.step, {})
 
     workers.fingerprint = dataset.fingerprint(training)
@@ -208,7 +209,7 @@ def _announce(
         f"({len(training.images):,} images) of {settings.dataset}"
         + (f", from step {step:,}" if step else "")
         + f". Device: {device.description}.",
-        *run.trunk_notes(),
+        *run.choices(),
         sep="\n",
         flush=True,
     )

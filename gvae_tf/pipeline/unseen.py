@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gvae_tf.data.copies import is_first_copy, sketch
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.grouped_images import FEWEST_EXCERPTED, GroupedImages
-from gvae_tf.data.own.names import counted
+from gvae_tf.data.own.names import SYNTHETIC, counted
 from gvae_tf.training.seen import Seen
 
 # Scoring compares every image with every class, in memory.
@@ -38,12 +38,16 @@ class Unseen(NamedTuple):
 
 
 def unseen(data: GroupedImages, dataset: Dataset, seen: Seen) -> Unseen:
-    """`data`, of `dataset`, less the groups and pictures that are `seen`, and less copies.
+    """`data`, of `dataset`, less the groups and pictures that are `seen`, copies and drawings.
 
     Built-in data loses only whole classes, so that its scores stay those of its given splits.
     """
     if not seen.complete:
         return Unseen(None)
+    if SYNTHETIC in data.other_factors:
+        if not (real := np.strings.lower(data.other_factors[SYNTHETIC]) != "yes").any():
+            return Unseen(None)
+        data = _chosen(data, real)
     assert data.class_names is not None
     by_class = not dataset.factors
     named = seen.has_names(data.class_names.tolist(), dataset.source, dataset.names) & by_class

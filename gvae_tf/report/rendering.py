@@ -8,9 +8,9 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from PIL import Image
 
 from gvae_tf.config.data import BUILT_IN
+from gvae_tf.evaluation.pictures import GAP, as_pillow
 
 
 def data_name(dataset: str) -> str:
@@ -31,11 +31,8 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(png=png_address, data_name=data_name)
+    environment.globals.update(gap=GAP)
     return environment.get_template(template).render(**values)
-
-
-def as_pillow(image: NDArray[np.uint8]) -> Image.Image:
-    return Image.fromarray(image[..., 0] if image.shape[-1] == 1 else image)
 
 
 def png_address(picture: Figure | NDArray[np.uint8]) -> str:

@@ -5,13 +5,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from gvae_tf.evaluation.pictures import MIXES, TRAVERSAL_STDDEVS
+from gvae_tf.evaluation.pictures import MIXES
+from gvae_tf.evaluation.poses import AMOUNTS
 from gvae_tf.evaluation.scores import MEASURES
 from gvae_tf.report.curves import computed_terms, training_curves
 from gvae_tf.report.domains import code_map_figure
 from gvae_tf.report.rendering import render
 from gvae_tf.report.summary import score_rows
-from gvae_tf.report.verdict import collapse_advice, scored_classes, swap_verdict, verdict
+from gvae_tf.report.swaps import settable, swap_rows, swap_verdict, swap_warning
+from gvae_tf.report.verdict import collapse_advice, scored_classes, verdict
 from gvae_tf.report.view_figures import view_figures
 from gvae_tf.results import Results
 from gvae_tf.training.history import History
@@ -33,12 +35,15 @@ def run_page(
         measures=[one for one in MEASURES if one.title and results.of(one) is not None],
         advice=collapse_advice(results),
         verdict=verdict(results),
+        swap_rows=swap_rows(results),
         swap_verdict=swap_verdict(results),
+        swap_warning=swap_warning(results),
+        settable=settable(results),
         scored_classes=scored_classes(results),
         code_map=results.domains and code_map_figure(pictures, results.domains),
         pictures=pictures,
         mixes=MIXES,
-        traversal=TRAVERSAL_STDDEVS,
+        traversal=AMOUNTS,
         views=None if results.collapsed else view_figures([results, *rivals]),
         curves=training_curves(history, terms),
         terms=terms,

@@ -7,7 +7,8 @@ from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.few_shot import Score
 from gvae_tf.report.domains import OUTER_MEAN, measures
 from gvae_tf.report.rendering import data_name
-from gvae_tf.report.verdict import raw_name, scored_classes, swap_verdict, verdict
+from gvae_tf.report.swaps import swap_verdict, swap_warning
+from gvae_tf.report.verdict import raw_name, scored_classes, verdict
 from gvae_tf.results import Results
 
 Rows = list[list[str]]
@@ -81,6 +82,6 @@ def summary(results: Results) -> str:
     ]
     dims = ", ".join(f"{count} {code}" for code, count in results.effective_dims.by_code().items())
     heading = f"{scored} of {data_name(results.dataset)}{options}:"
-    verdicts = verdict(results), swap_verdict(results)
+    verdicts = verdict(results), swap_verdict(results), swap_warning(results)
     lines = [heading, *table, *verdicts, f"Effective dimensions: {dims}.", *results.notes]
     return "\n".join(filter(None, lines))

@@ -6,13 +6,6 @@ from gvae_tf.results import Results
 # Points of 1-shot within which two codes count as level.
 MARGIN = 1.0
 FEW_CLASSES = 10
-# The share of a swap error within which two count as level.
-SWAP_MARGIN = 0.05
-SWAP_BASELINES = {
-    "content_picture": "the content picture as it is",
-    "transformation_picture": "the transformation's picture as it is",
-    "mean_of_pose": "the mean training picture in that pose",
-}
 
 
 def raw_name(results: Results) -> str:
@@ -45,19 +38,6 @@ def verdict(results: Results) -> str:
     if results.classes < FEW_CLASSES:
         words.append(f"With only {results.classes} classes to score, these figures are rough.")
     return " ".join(words)
-
-
-def swap_verdict(results: Results) -> str:
-    """Empty where swaps have no true pictures."""
-    errors = results.baselines.swap_error
-    if results.swap_error is None or not errors:
-        return ""
-    rival = min(errors, key=errors.__getitem__)
-    beats = "beat" if results.swap_error < errors[rival] * (1 - SWAP_MARGIN) else "do not beat"
-    return (
-        f"Its swaps {beats} {SWAP_BASELINES[rival]}: an error of {results.swap_error:.4f} against "
-        f"{errors[rival]:.4f}."
-    )
 
 
 def scored_classes(results: Results) -> str:

@@ -18,7 +18,7 @@ class Origin:
         step: of the weights that the version holds.
         flags: all but those that name a path.
         scores: from metrics.json; None if these weights have not been scored.
-        notes: on its pretrained trunk, or on why it has none.
+        notes: on what it chose, such as its pretrained trunk.
     """
 
     data_fingerprint: str

@@ -13,7 +13,8 @@ Check = Callable[[Sequence[tf.Tensor], Sequence[tf.TensorSpec]], list[tf.Tensor]
 
 
 def checked(inputs: Sequence[tf.Tensor], specs: Sequence[tf.TensorSpec]) -> list[tf.Tensor]:
-    """`inputs`, once they have proved to be of the shapes in `specs`."""
+    """`inputs`, once they have proved to be of the shapes in `specs`, and any mask to leave each
+    group a member."""
     # tf.shape would give the declared sizes, as constants.
     shapes = [tf.raw_ops.Shape(input=_of_any_shape(values)) for values in inputs]
     free = tf.pad(shapes[0], [[0, len(FREE_AXES)]])
@@ -27,19 +28,32 @@ def checked(inputs: Sequence[tf.Tensor], specs: Sequence[tf.TensorSpec]) -> list
         fitting.append(tf.reduce_all(received[: spec.shape.rank + 1] == wanted))
         expected.append(f"{spec.name} [{', '.join(map(str, [*axes, *fixed]))}]")
     message = f"Expected the shape of {' and '.join(expected)}. Received:"
-    return only_if(tf.reduce_all(fitting), [message, *shapes], inputs)
+    inputs = only_if(tf.reduce_all(fitting), [message, *shapes], inputs)
+    for mask in [values for values in inputs if values.dtype == tf.bool]:
+        message = "Expected a member in each group. Received: a row of mask that is all false"
+        inputs = only_if(tf.reduce_all(tf.reduce_any(mask, axis=1)), [message], inputs)
+    return inputs
 
 
 def checked_by_joining(
     inputs: Sequence[tf.Tensor], specs: Sequence[tf.TensorSpec]
 ) -> list[tf.Tensor]:
     """For LiteRT, which has no assertion, but cannot join tensors whose other axes differ."""
-    longer = [
-        tf.concat([values, tf.zeros([1, *spec.shape[1:]], spec.dtype)], 0)
-        for values, spec in zip(inputs, specs, strict=True)
-    ]
-    joined = tf.concat(longer, -1)[:-1]
-    return tf.split(joined, [spec.shape[-1] for spec in specs], -1)
+    joined = [_joined_to_a_row(values, spec) for values, spec in zip(inputs, specs, strict=True)]
+    for axis in range(len(FREE_AXES)):
+        sharing = [at for at, spec in enumerate(specs) if spec.shape[axis] is None]
+        if len(sharing) > 1:
+            places = tf.reduce_min(
+                tf.stack([tf.range(tf.shape(joined[at])[axis]) for at in sharing]), 0
+            )
+            for at in sharing:
+                joined[at] = tf.gather(joined[at], places, axis=axis)
+    return joined
+
+
+def _joined_to_a_row(values: tf.Tensor, spec: tf.TensorSpec) -> tf.Tensor:
+    sizes = [size or tf.shape(values)[axis] for axis, size in enumerate(spec.shape)]
+    return tf.concat([values, tf.zeros([1, *sizes[1:]], spec.dtype)], 0)[:-1]
 
 
 def _of_any_shape(values: tf.Tensor) -> tf.Tensor:

@@ -7,10 +7,10 @@ import tensorflow as tf
 
 from gvae_tf.models import GroupModel
 from gvae_tf.serving.picture_bytes import decode_pictures, encode_pictures
-from gvae_tf.serving.refusal import only_if
 from gvae_tf.serving.shape_checks import Check, checked
 
 Outputs = dict[str, tf.Tensor]
+MASK = tf.TensorSpec((None, None), tf.bool, "mask")
 
 
 def signatures(model: GroupModel, check: Check = checked) -> dict[str, Any]:
@@ -61,6 +61,8 @@ def _unchecked(model: GroupModel) -> dict[str, Any]:
         served["decoder_bytes"] = decoder_bytes
     if model.swaps:
         served["swap"] = _swap(example, encoder, decoder)
+    if model.sees_pictures:
+        served |= _from_pictures(model, encoder)
     return served
 
 
@@ -69,12 +71,9 @@ def _group_encoder(model: GroupModel) -> Any:
 
     @_taking(
         tf.TensorSpec((None, None, *model.image_shape), model.example_spec.dtype, name),
-        tf.TensorSpec((None, None), tf.bool, "mask"),
+        MASK,
     )
     def group_encoder(groups: tf.Tensor, mask: tf.Tensor) -> Outputs:
-        occupied = tf.reduce_all(tf.reduce_any(mask, axis=1))
-        message = "Expected a member in each group. Received: a row of mask that is all false"
-        groups, mask = only_if(occupied, [message], [groups, mask])
         return model.encode_groups(groups, mask)._asdict()
 
     return group_encoder
@@ -88,6 +87,31 @@ def _swap(example: tf.TensorSpec, encoder: Any, decoder: Any) -> Any:
         return decoder(*(encoder(one)[code] for code, one in zip(codes, sources, strict=True)))
 
     return swap
+
+
+def _from_pictures(model: GroupModel, encoder: Any) -> dict[str, Any]:
+    """For a decoder that sees the content picture, which no client could join to the encoder."""
+    content, posed = (
+        tf.TensorSpec.from_spec(model.example_spec, f"{code}_image") for code in model.DECODES_FROM
+    )
+    group = tf.TensorSpec((None, *content.shape), tf.uint8, "content_images")
+
+    @_taking(content, model.decoder_specs[1])
+    def redraw(images: tf.Tensor, transformation: tf.Tensor) -> Outputs:
+        return {"image": model.redraw(images, transformation)}
+
+    @_taking(content, posed)
+    def swap(images: tf.Tensor, poses: tf.Tensor) -> Outputs:
+        return redraw(images, encoder(poses)["transformation"])
+
+    @_taking(group, MASK, posed)
+    def group_swap(groups: tf.Tensor, mask: tf.Tensor, poses: tf.Tensor) -> Outputs:
+        images = model.nearest_in_pose(
+            groups, transformation := encoder(poses)["transformation"], mask
+        )
+        return redraw(images, transformation)
+
+    return {"redraw": redraw, "swap": swap, "group_swap": group_swap}
 
 
 def _taking(*specs: tf.TensorSpec) -> Callable[[Callable[..., Outputs]], Any]:

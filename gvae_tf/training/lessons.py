@@ -5,11 +5,14 @@ from collections.abc import Callable
 
 from gvae_tf.config import Run
 from gvae_tf.config.training import Stage
+from gvae_tf.config.trunks import NONE
 from gvae_tf.data import GroupedImages
 from gvae_tf.data.groups import Cached
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.health import EffectiveDims, effective_dims
 from gvae_tf.models import GroupModel
+from gvae_tf.models.sharpener import Sharpener
+from gvae_tf.networks.resnet import ResNetStart, load_resnet
 from gvae_tf.training.history import Pick
 
 HEALTH_IMAGES = 128
@@ -36,7 +39,7 @@ class Lesson:
 
 class Lessons:
     """Each stage trains the run's own model. `choosing` are the validation classes that may choose
-    among weights."""
+    among weights. `perceiver` gives the network that `--perceptual` names."""
 
     def __init__(
         self,
@@ -44,14 +47,37 @@ class Lessons:
         settings: Run,
         data: GroupedImages,
         choosing: GroupedImages | None = None,
+        perceiver: Callable[[str], ResNetStart] = load_resnet,
     ) -> None:
-        self.model, self.settings, self.data = model, settings, data
+        self.model, self.settings, self.data, self._perceiver = model, settings, data, perceiver
         self.validation = choosing if settings.training.keep == "best" else None
         self._coder = Coder(model)
 
     def of(self, stage: Stage, number: int) -> Lesson:
         """`number` is the stage's place in the run."""
-        return self._whole(self._coder, stage, self.data, self.validation)
+        lesson = self._whole(self._coder, stage, self.data, self.validation)
+        return self._sharpened(lesson, number)
+
+    def _seed(self, number: int) -> int:
+        """A model takes the next seed too."""
+        return (self.settings.training.seed + 2 * number) % 2**31
+
+    def _sharpened(self, lesson: Lesson, number: int) -> Lesson:
+        """With the perceptual loss, wherever the stage has the pixel loss."""
+        name, model, terms = (
+            self.settings.pretrained.perceptual,
+            lesson.coder.model,
+            lesson.stage.terms,
+        )
+        if (
+            name in (None, NONE)
+            or not model.sees_pictures
+            or "reconstruction" not in (terms or model.TERMS)
+        ):
+            return lesson
+        coder = Coder(Sharpener.around(model, self._perceiver(name or ""), self._seed(number)))
+        stage = dataclasses.replace(lesson.stage, terms=terms and f"{terms},perceptual")
+        return dataclasses.replace(lesson, coder=coder, stage=stage)
 
     def fit_head(self, stage: Stage) -> Pick:
         raise NotImplementedError

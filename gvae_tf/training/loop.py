@@ -95,7 +95,7 @@ class TrainingLoop:
         settings, history, model = self.settings, self.history, lesson.coder.model
         assign(model, self._state, "lesson/")
         with stop_requests() as stop:
-            workers.begin_stage(model, settings, history)
+            workers.begin_stage(self._model, settings, history)
             stepper = Stepper(lesson, device, settings.training.seed, history.step, self._state)
             started, next_look = time.monotonic() - history.seconds, 0.0
             while stage_spent(settings, history) < 1 and not stop.is_set():

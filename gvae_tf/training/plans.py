@@ -23,19 +23,23 @@ CONTENT_PART = "content_encoder"
 CONTENT_TERMS = "contrast,altered_contrast,class_spread:0.333"
 # Beyond both, a small network only learns its pictures by heart.
 SCRATCH_EPOCHS, SCRATCH_STEPS = 200, 2000
-DRAWING = {
-    "trains": "transformation_encoder,decoder",
-    "terms": "reconstruction,transformation_kl,leak",
-}
+# From scratch, the content ends after so many steps for each class, or after this percentage of the
+# time if that is later. Drawing gains more from the rest. A step costs about so many operations.
+STEPS_A_CLASS, CONTENT_TIME, STEP_COST = 30, 20, 3.7e9
+DRAWING_PARTS = "transformation_encoder,decoder"
+DRAWING_TERMS = "reconstruction,transformation_kl:0.25,leak"
+# Data without a pose gets only enough of a decoder for its signatures to give a likeness.
+TOKEN_DRAWING = {"share": 2, "most_steps": 200}
 SOURCES_OF = {TRUNK_PART: (TUNED, UNTUNED), SCRATCH_PART: (SCRATCH,)}
 # Percentages of the time. The main stages of the content have the rest.
 DRAWING_TIME, TRIAL_TIME, TRIAL_HEAD_TIME, HEAD_TIME = 16, 5, 2, 4
+SCRATCH_DRAWING_TIME = 40
 # Of the most steps that the trunk should get, the share that its trial may take.
 TRIAL_TUNING = 0.25
 # The most that running the frozen blocks may take.
 FROZEN_TIME = 20
 # About how many steps take as long as one of tuning.
-PACES = {DRAWING["trains"]: 10, CONTENT_PART: 6, SCRATCH_PART: 6, TRUNK_PART: 1}
+PACES = {DRAWING_PARTS: 2, CONTENT_PART: 6, SCRATCH_PART: 6, TRUNK_PART: 1}
 # The smallest budgets that have a trial.
 TRIAL_STEPS, TRIAL_SECONDS = 1000, 150
 # With no validation classes, the trial leaves this share of the others to judge by.
@@ -49,11 +53,24 @@ HELD_OUT_ODDS = WORTHY_ODDS | {SCRATCH: WORTHY_ODDS[TUNED]}
 LEAST_EXTENSION = 0.1
 
 
-def from_scratch(settings: Run, data: GroupedImages) -> str | None:
-    """For a model that draws."""
-    content = _small_network(CONTENT_PART, settings, data)
-    stages = [content | {"share": 100 - DRAWING_TIME}, DRAWING | {"share": DRAWING_TIME}]
+def from_scratch(settings: Run, data: GroupedImages, operations: float) -> str | None:
+    """For a model that draws, and a budget of so many floating-point `operations`."""
+    content, drawing = _small_network(CONTENT_PART, settings, data), _drawing(settings)
+    if settings.training.has_pose is not False:
+        drawing["share"] = SCRATCH_DRAWING_TIME
+        wanted = STEPS_A_CLASS * len(data.class_sizes), CONTENT_TIME / 100 * operations / STEP_COST
+        content["most_steps"] = min(content["most_steps"], int(max(SCRATCH_STEPS, *wanted)))
+    stages = [content | {"share": 100 - drawing["share"]}, drawing]
     return None if settings.training.steps == 1 else _written(stages, settings)
+
+
+def left_to_draw(settings: Run, operations: float) -> float:
+    """About how many of the budget's `operations` the last stage will have."""
+    *earlier, last = settings.stages
+    own = operations * last.share / sum(stage.share for stage in settings.stages)
+    if [stage.trains for stage in earlier] == [CONTENT_PART] and earlier[0].most_steps:
+        return max(own, operations - earlier[0].most_steps * STEP_COST)
+    return own
 
 
 def with_trunk(
@@ -79,7 +96,7 @@ def with_trunk(
     fitted = pictures(HEAD_TIME / 1.5, depth - frozen, MOST_HEAD_PICTURES)
     head: Words = {"trains": HEAD_PART, "pictures": fitted, "sources": _sources(main)}
     head["share"] = HEAD_TIME
-    last = [head, *[DRAWING | {"pictures": fitted, "share": DRAWING_TIME}] * settings.draws]
+    last = [head, *[_drawing(settings) | {"pictures": fitted}] * settings.draws]
 
     trial: list[Words] = []
     held_out = min(round(HELD_OUT_SHARE * len(data.class_sizes)), MOST_HELD_OUT)
@@ -154,6 +171,11 @@ def _small_network(part: str, settings: Run, data: GroupedImages) -> Words:
     steps = SCRATCH_EPOCHS * len(data.images) // settings.batches.images_a_step
     terms = {"terms": CONTENT_TERMS} if settings.draws else {}
     return {"trains": part, **terms, "most_steps": max(steps, SCRATCH_STEPS)}
+
+
+def _drawing(settings: Run) -> Words:
+    words = {"trains": DRAWING_PARTS, "terms": DRAWING_TERMS, "share": DRAWING_TIME}
+    return words | (TOKEN_DRAWING if settings.training.has_pose is False else {})
 
 
 def _sources(stages: list[Words]) -> str:

@@ -17,6 +17,7 @@ from gvae_tf.models import MODELS, GroupModel
 from gvae_tf.networks.inventory import assign
 from gvae_tf.results import read_results
 from gvae_tf.training.checkpoints import Checkpoint
+from gvae_tf.training.drawing import drawing_note
 from gvae_tf.training.history import History
 from gvae_tf.training.run_files import RunFiles
 from gvae_tf.training.stages import pruned
@@ -72,9 +73,10 @@ class RunDirectory(RunFiles):
         except SettingError as error:
             raise UserError(f"{self.manifest} is damaged: put back a copy of it.") from error
 
-    def trunk_notes(self, history: History | None = None) -> list[str]:
+    def choices(self, history: History | None = None) -> list[str]:
         """What it has chosen, in words that name no path."""
-        notes = [self.read_manifest().trunk_note, tuning_note(self.read_settings())]
+        manifest, settings = self.read_manifest(), self.read_settings()
+        notes = manifest.trunk_note, tuning_note(settings), drawing_note(settings, manifest.planned)
         picks = history.picks[-1:] if history else []
         return [*filter(None, notes), *map(picked, picks)]
 

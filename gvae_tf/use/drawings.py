@@ -7,33 +7,30 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from gvae_tf.evaluation.coder import Coder
-from gvae_tf.evaluation.pictures import Grid, mosaic
+from gvae_tf.evaluation.pictures import Grid, posed
 from gvae_tf.files import replacing
-from gvae_tf.report.rendering import as_pillow
+from gvae_tf.use.posing import Posing
 
 FRAMES_BETWEEN = 8
 MILLISECONDS = 70
-SMALLEST_CELL = 128
 
 
-def moving(coder: Coder, contents: NDArray[Any], poses: NDArray[Any], glide: bool) -> list[Grid]:
-    """All `contents` go through the transformations of `poses`, which under `glide` are stills."""
-    steps = FRAMES_BETWEEN if glide else 1
-    content, path = coder.encode(contents).content, _loop(coder.encode(poses).transformation, steps)
-    top = dict(enumerate(contents))
+def moving(coder: Coder, contents: NDArray[Any], posing: Posing, glide: bool) -> list[Grid]:
+    """All `contents` go through the poses, which under `glide` are stills."""
+    steps, poses = FRAMES_BETWEEN if glide else 1, posing.pictures
+    still = posed(coder, contents, _loop(posing.codes(contents), steps))
     return [
-        Grid(coder.decode(content, pose[None, None]), top, _nearest(poses, frame, steps)[None])
-        for frame, pose in enumerate(path)
+        Grid(row[None], still.top, None if poses is None else _nearest(poses, frame, steps)[None])
+        for frame, row in enumerate(still.cells)
     ]
 
 
 def morphing(coder: Coder, contents: NDArray[Any], poses: NDArray[Any]) -> list[Grid]:
     """In each of `poses`, the content glides from one of `contents` to the next."""
     path = _loop(coder.encode(contents).content, FRAMES_BETWEEN)
-    transformations, top = coder.encode(poses).transformation, dict(enumerate(poses))
+    transformations, top = coder.transformations(poses), dict(enumerate(poses))
     return [
         Grid(
             coder.decode(content[None, None], transformations),
@@ -45,9 +42,10 @@ def morphing(coder: Coder, contents: NDArray[Any], poses: NDArray[Any]) -> list[
 
 
 def _loop(codes: NDArray[Any], steps: int) -> NDArray[Any]:
-    shares = np.arange(steps)[:, None] / steps
-    path = codes[:, None] + shares * (np.roll(codes, -1, axis=0) - codes)[:, None]
-    return path.reshape(-1, codes.shape[1])
+    """Along the first axis, and back to the start."""
+    change = np.roll(codes, -1, axis=0) - codes
+    path = np.stack([codes + change * step / steps for step in range(steps)], axis=1)
+    return path.reshape(-1, *codes.shape[1:])
 
 
 def _nearest(images: NDArray[Any], frame: int, steps: int) -> NDArray[Any]:
@@ -56,13 +54,7 @@ def _nearest(images: NDArray[Any], frame: int, steps: int) -> NDArray[Any]:
 
 def save_drawing(path: str | os.PathLike[str], frames: Grid | Sequence[Grid]) -> None:
     """One grid as a picture, or several as an animation, in the format of the path's ending."""
-    first, *rest = map(_picture, [frames] if isinstance(frames, Grid) else frames)
+    first, *rest = map(Grid.picture, [frames] if isinstance(frames, Grid) else frames)
     looping = {"save_all": True, "append_images": rest, "duration": MILLISECONDS, "loop": 0}
     with replacing(Path(path)) as partial:
         first.save(partial, None, **(looping if rest else {}))
-
-
-def _picture(grid: Grid) -> Image.Image:
-    scale = max(1, SMALLEST_CELL // max(grid.cells.shape[2:4]))
-    pixels = mosaic(grid).repeat(scale, axis=0).repeat(scale, axis=1)
-    return as_pillow(pixels)

@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 from tensorboard.plugins import projector
 
 from gvae_tf.data.own.names import as_text
+from gvae_tf.evaluation.pictures import as_pillow
 from gvae_tf.files import plain, write_text
-from gvae_tf.report.rendering import as_pillow
 from gvae_tf.use.embedding import Embedding
 from gvae_tf.use.spreadsheet import name_cell, path_cell
 

@@ -1,8 +1,10 @@
 """A run's model, for files and arrays."""
 
+import contextlib
+import functools
 import itertools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +18,20 @@ from gvae_tf.errors import UserError
 from gvae_tf.evaluation import pictures
 from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
 from gvae_tf.evaluation.pictures import Grid
+from gvae_tf.evaluation.poses import AMOUNTS, Poses
 from gvae_tf.evaluation.threshold import ReferenceCodes
 from gvae_tf.models import GroupModel
+from gvae_tf.report.swaps import swap_warning
+from gvae_tf.results import Results, read_results
 from gvae_tf.training.device import take_gpu_memory_as_needed
+from gvae_tf.training.drawing import NO_POSE
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.seen import Seen
 from gvae_tf.use import projector
 from gvae_tf.use.embedding import Embedding
 from gvae_tf.use.gallery import Gallery
 from gvae_tf.use.inputs import Inputs
+from gvae_tf.use.posing import Posing
 
 MOST_DRAWN_BYTES = 2**29
 FEW_STAND_INS = 8
@@ -47,7 +54,7 @@ class TrainedModel:
     ) -> None:
         self._run = RunDirectory(run_dir, model, custom_objects)
         take_gpu_memory_as_needed()
-        self.model, _ = self._run.usable_model()
+        self.model, self._history = self._run.usable_model()
         self.coder = Coder(self.model)
         self.name = self.model.digest
 
@@ -117,12 +124,38 @@ class TrainedModel:
             return None
         return seen.in_training().has_names(names, OWN_SOURCE, beside=names)
 
-    def swap(self, contents: Any, transformations: Any) -> Grid:
-        """A column for each of `contents`, and a row for each of `transformations`."""
-        columns, rows = self._to_draw(contents), self._to_draw(transformations)
-        if len(columns) * rows.nbytes > MOST_DRAWN_BYTES:
-            raise UserError(f"{len(columns):,} by {len(rows):,} swaps are too many: give fewer.")
-        return pictures.swaps(self.coder, columns, rows)
+    def swap(self, contents: Any, transformations: Any, one_subject: bool = False) -> Grid:
+        """A column for each of `contents`, and a row for each of `transformations`. Under
+        `one_subject`, the `contents` all show the same, and there is one column."""
+        rows = self._to_draw(transformations)
+        return self._grid(contents, Posing.like(self.coder, rows, [""] * len(rows)), one_subject)
+
+    def along_axis(
+        self,
+        contents: Any,
+        axis: int,
+        amounts: Sequence[float] = AMOUNTS,
+        one_subject: bool = False,
+    ) -> Grid:
+        """Like `swap`, with a row for each of `amounts`, in s.d., on the report's `axis`."""
+        return self._grid(
+            contents, Posing.along(self.coder, self.poses, axis, amounts), one_subject
+        )
+
+    def in_views(self, contents: Any, views: Sequence[str], one_subject: bool = False) -> Grid:
+        """Like `swap`, with a row for each of `views`, which are names in `poses.views`."""
+        return self._grid(contents, Posing.named(self.poses, views), one_subject)
+
+    @functools.cached_property
+    def poses(self) -> Poses:
+        """The axes and the views that can be set."""
+        self.check_swaps()
+        self.check_has_pose()
+        if not (self._results and self._results.poses):
+            raise UserError(
+                f"{self._run.path} has no axes or views yet: run launch.evaluate on it."
+            )
+        return self._results.poses
 
     def interpolate(self, contents: Any, transformations: Any) -> Grid:
         """From the first of two `contents` to the second and beyond both, by column."""
@@ -136,6 +169,36 @@ class TrainedModel:
             raise UserError(
                 f"{self._run.path} has no transformation to swap: train --model=contrastive_gvae."
             )
+
+    def check_has_pose(self) -> None:
+        if self._lacks_pose:
+            raise UserError(f"{self._run.path} has no poses to set or to draw files in. {NO_POSE}")
+
+    def doubt_on_swaps(self) -> str:
+        """Why its drawings are no swaps, if its run has found that."""
+        if self._lacks_pose:
+            return NO_POSE
+        return swap_warning(self._results) if self._results else ""
+
+    @property
+    def _lacks_pose(self) -> bool:
+        return self._run.read_settings().training.has_pose is False
+
+    @functools.cached_property
+    def _results(self) -> Results | None:
+        """Of these very weights."""
+        with contextlib.suppress(UserError):
+            if (results := read_results(self._run.metrics)).steps == self._history.step:
+                return results
+        return None
+
+    def _grid(self, contents: Any, posing: Posing, one_subject: bool) -> Grid:
+        columns, rows = self._to_draw(contents), len(posing.labels)
+        if not rows:
+            raise UserError("There is no pose to draw: give one at least.")
+        if rows * columns.nbytes > MOST_DRAWN_BYTES:
+            raise UserError(f"{len(columns):,} by {rows:,} swaps are too many: give fewer.")
+        return posing.grid(self.coder, columns[None] if one_subject else columns)
 
     def _to_draw(self, source: Any) -> NDArray[Any]:
         self.check_swaps()

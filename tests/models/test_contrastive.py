@@ -29,9 +29,12 @@ def test_the_loss_is_gvaes_bound_for_784_values_and_the_contrastive_terms():
     assert loss == pytest.approx(np.dot(weights, means), rel=1e-5)
 
 
-def test_small_classes_pay_no_leak():
-    terms = small("contrastive_gvae")({**BATCH, "class_size": np.array([24, 23, 99, 99])})
-    assert (terms["leak"].numpy() != 0).tolist() == [True, False, False, True]
+@pytest.mark.parametrize("alike", [True, False])
+def test_small_classes_pay_for_a_leak_but_earn_nothing_by_lying_apart(alike):
+    """Either each group repeats a picture of its own, or all have the same three."""
+    images = np.broadcast_to(IMAGES[:, :1] if alike else IMAGES[:1], IMAGES.shape)
+    leak = small("contrastive_gvae")({"images": images, "class_size": np.array([24, 23, 2, 99])})["leak"]
+    assert np.sign(leak).tolist() == ([1, 1, 1, 1] if alike else [-1, 0, 0, -1])
 
 
 def test_the_rival_has_the_same_terms_and_no_decoder():

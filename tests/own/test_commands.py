@@ -84,7 +84,7 @@ def test_the_report_has_the_scores_that_small_groups_allow(run):
     results.few_shot[1] = results.baselines.pixels[1]
     assert "does not beat raw pixels" in verdict(results)
     assert "more --minutes" in verdict(results)
-    assert "The leak term was switched off" in page and "stays near 0" not in page
+    assert "pixel loss alone" in page
     results.few_shot[1], results.baselines.histogram[1] = Score(90, 0), Score(95, 0)
     assert "does not beat a colour histogram" in verdict(results)
 
@@ -196,8 +196,8 @@ def test_swap_draws_matrices_and_animations(run, photos, tmp_path):
         assert Image.open(tmp_path / name).n_frames == frames
     model = TrainedModel(run)
     cells = model.swap([photograph(4, 0), photograph(9, 0)], [photograph(14, 1)]).cells
-    content = model.embed([photograph(9, 0)]).content
-    drawn = model.model.decode(content, model.embed([photograph(14, 1)]).transformation)
+    ((_, _, content),) = model.inputs([photograph(9, 0)])
+    drawn = model.model.redraw(content[None], model.embed([photograph(14, 1)]).transformation)
     np.testing.assert_allclose(np.int32(cells[0, 1]), drawn[0], atol=1)
 
 

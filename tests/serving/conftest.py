@@ -6,16 +6,13 @@ import tensorflow as tf
 from PIL import Image
 
 from gvae_tf.serving import add_version
-from tests.models.small import IMAGES, MASK, small
+from tests.models.small import IMAGES, MASK
+from tests.swaps.made_up import seeing_model
 
 
 @pytest.fixture(scope="session")
 def model():
-    model = small("contrastive_gvae")
-    # Its decoder starts by drawing one colour.
-    last = model.decoder.trainable_weights[-2]
-    last.assign(np.random.default_rng(0).normal(size=last.shape))
-    return model
+    return seeing_model()
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +37,9 @@ def exchanges(model):
     codes, other = model.encode(first), model.encode(second)
     means = {"content": codes.content.numpy(), "transformation": other.transformation.numpy()}
     drawn = model.decode(**means).numpy()
+    posed = {"transformation_image": second}
+    redrawn = {"image": model.redraw(first, other.transformation).numpy()}
+    from_several = {"image": model.redraw(IMAGES, other.transformation, MASK).numpy()}
     members = [model.encode(group[mask]) for group, mask in zip(IMAGES, MASK, strict=True)]
     pooled = {
         "content": [np.mean(group.content, 0) for group in members],
@@ -53,5 +53,7 @@ def exchanges(model):
         "group_encoder": ({"images": IMAGES, "mask": MASK}, pooled),
         "decoder": (means, {"image": drawn}),
         "decoder_bytes": (means, {"image_bytes": drawn}),
-        "swap": ({"content_image": first, "transformation_image": second}, {"image": drawn}),
+        "swap": ({"content_image": first, **posed}, redrawn),
+        "redraw": ({"content_image": first, "transformation": means["transformation"]}, redrawn),
+        "group_swap": ({"content_images": IMAGES, "mask": MASK, **posed}, from_several),
     }

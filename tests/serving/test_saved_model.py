@@ -159,3 +159,16 @@ def test_all_networks_convert_to_litert(name, networks, tmp_path):
         content, transformation = np.ones((1, 4), np.float32), np.ones((3, 2), np.float32)
         with pytest.raises((RuntimeError, ValueError)):
             run("decoder", content=content, transformation=transformation)
+
+
+def test_litert_swaps_from_the_pictures_themselves(model, exchanges, tmp_path):
+    file = tmp_path / "swap.tflite"
+    assert file in write_litert(model, tmp_path)
+    for signature in ("swap", "group_swap", "redraw"):
+        request, expected = exchanges[signature]
+        assert_answer(Interpreter(str(file)).get_signature_runner(signature)(**request), expected)
+        for name, values in request.items():
+            for wrong in (values[:1], values[..., :1]):
+                with pytest.raises((RuntimeError, ValueError)):
+                    runner = Interpreter(str(file)).get_signature_runner(signature)
+                    runner(**request | {name: wrong})

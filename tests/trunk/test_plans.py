@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gvae_tf.config import Run
+from gvae_tf.config.trunks import PERCEIVER
 from gvae_tf.data import GroupedImages
 from gvae_tf.data.resize import height_and_width
 from gvae_tf.errors import SettingError
@@ -26,11 +27,14 @@ DRAWING = "transformation_encoder,decoder"
 def plan(monkeypatch):
     monkeypatch.setattr(planning, "trunk_folder", lambda _: None)
     monkeypatch.setattr(planning, "architecture_in", lambda _: Architecture("dinov2", 384, 12, 6))
+    monkeypatch.setattr(planning, "load_resnet", lambda _: None)
     monkeypatch.setattr(planning, "quicker_precision", lambda: "mixed_bfloat16")
 
     def make(shape=(400, 400), count=3000, classes=50, speed=4e11, hardware="CPU", **flags):
-        validates = flags.pop("validates", True)
+        validates, posed = flags.pop("validates", True), flags.pop("posed", True)
         monkeypatch.setattr("gvae_tf.training.trunk.sizes.operations_a_second", lambda _: speed)
+        monkeypatch.setattr("gvae_tf.training.drawing.operations_a_second", lambda _: speed / 3)
+        monkeypatch.setattr(planning, "has_pose", lambda _: posed)
         settings = Run.of(FOLDER | flags)
         device = dataclasses.replace(choose_device(settings), hardware=hardware)
         made = planning.Plan(settings, RunDirectory(""), device)
@@ -198,3 +202,21 @@ def test_the_content_is_wider_with_a_trunk_unless_its_size_is_given(plan):
     for trunk in ("none", "facebook/dinov2-small"):
         earlier = Run.of(FOLDER | {"trunk": trunk})
         assert not Run.of(FOLDER).continuing(earlier).conflicts(earlier)
+
+
+def test_the_decoder_grows_with_the_budget_and_on_a_gpu(plan):
+    budgets = [{"minutes": 2}, {"minutes": 15}, {"minutes": 60}, {"hardware": "GPU, any"}]
+    runs = [plan(trunk="none", **budget) for budget in budgets]
+    assert [run.decoder_options.decoder_width for run in runs] == [64, 96, 160, 256]
+    assert {(run.decoder, run.pretrained.perceptual) for run in runs} == {("unet", PERCEIVER)}
+    assert plan(decoder_width=40).decoder_options.decoder_width == 40
+    for own in ({"decoder": "conv"}, {"stages": "share=1"}, {"model": "gvae"}):
+        assert not plan(**own).sees_pictures and not plan(**own).pretrained.perceptual
+
+
+@pytest.mark.parametrize("trunk", ["auto", "none"])
+def test_data_without_a_pose_gives_its_time_to_recognition(plan, trunk):
+    posed, shelves = (plan(trunk=trunk, posed=posed).stages for posed in (True, False))
+    assert shelves[-1].share <= 2 < posed[-1].share
+    assert sum(stage.share for stage in shelves) == pytest.approx(100, abs=0.1)
+    assert plan(trunk=trunk, posed=False, has_pose=True).stages == posed

@@ -14,8 +14,9 @@ import tensorflow as tf
 
 from gvae_tf.config.trunks import DEFAULT_TRUNK, PINNED
 from gvae_tf.errors import UserError
+from gvae_tf.networks.hub import UnreachableError
 from gvae_tf.networks.inventory import computing_in
-from gvae_tf.networks.pretrained import UnreachableError, load_trunk
+from gvae_tf.networks.pretrained import load_trunk
 from tests.trunk import tiny
 
 GRID = (tiny.SIDE, tiny.SIDE)
@@ -82,6 +83,7 @@ def use_hub(monkeypatch, port, cache):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setattr(hub, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(hub, "HF_HUB_CACHE", str(cache))
+    monkeypatch.setattr(hub, "HF_HUB_ETAG_TIMEOUT", hub.DEFAULT_ETAG_TIMEOUT)
     monkeypatch.setattr(hub, "ENDPOINT", url)
     template = url + "/{repo_id}/resolve/{revision}/{filename}"
     monkeypatch.setattr(hub, "HUGGINGFACE_CO_URL_TEMPLATE", template)

@@ -22,6 +22,8 @@ SPLIT_NAMES = {
     "testing": "test",
 }
 MOST_LISTED = 20
+# A column of a CSV file. Its pictures that say yes were drawn by a model, and are never scored.
+SYNTHETIC = "synthetic"
 EXACT_NAMES = "exact_names.txt"
 FROM_PYTHON = "give numbers in place of the names, as np.unique(names, return_inverse=True) does,"
 

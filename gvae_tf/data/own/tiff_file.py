@@ -88,7 +88,7 @@ def _stored(tiff: tifffile.TiffFile, index: int, file: IO[bytes]) -> StoredPictu
     values, bits = picture.values, page.bitspersample
     colours, alpha = np.split(values, [CHANNELS[kind]], axis=2)
     if kind == PHOTOMETRIC.PALETTE:
-        palette = np.transpose(page.colormap)  # type: ignore[arg-type]
+        palette = np.asarray(page.colormap).T
         colours = top_byte(palette, depth(palette, 8))[colours[..., 0].astype(np.intp)]
     elif kind in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB):
         # Pillow takes a and b signed, as CIELAB has them.

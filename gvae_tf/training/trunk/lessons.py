@@ -55,7 +55,7 @@ class TrunkLessons(Lessons):
 
     def of(self, stage: Stage, number: int) -> Lesson:
         fitted_on, self._fitted_on = self._fitted_on, None
-        seed = (self.settings.training.seed + 2 * number) % 2**31
+        seed = self._seed(number)
         if stage.held_out != self._held_out:
             self._hold_out(stage.held_out)
             fitted_on = None
@@ -65,8 +65,9 @@ class TrunkLessons(Lessons):
             return self._from_scratch(stage, seed)
         if stage.trains and DRAWING_PARTS.issuperset(stage.trains.split(",")):
             known = fitted_on[1] if fitted_on and fitted_on[0] == stage.pictures else None
-            return self._drawing(stage, seed, known)
-        return self._whole(self._coder, stage, self._training.data, self.validation)
+            return self._sharpened(self._drawing(stage, seed, known), number)
+        whole = self._whole(self._coder, stage, self._training.data, self.validation)
+        return self._sharpened(whole, number)
 
     def fit_head(self, stage: Stage) -> Pick:
         if stage.held_out != self._held_out:

@@ -6,7 +6,7 @@ A setting named TERM_weight weighs that term of the loss, and one named CODE_dim
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from gvae_tf.config.kinds import DIMS, POSITIVE, SHARE, SIDE, WEIGHT, choice
+from gvae_tf.config.kinds import DIMS, POSITIVE, SHARE, SIDE, WEIGHT, choice, number
 from gvae_tf.config.settings import Part, Settings, setting
 from gvae_tf.errors import SettingError
 
@@ -96,7 +96,13 @@ class ContrastiveGVAESettings(ContrastSettings, GroupedSettings):
     content_kl_weight: float = 0.02
     leak_weight: float = setting(1000.0, WEIGHT, "Weighs the class in the transformation.")
     perceptual_weight: float = setting(
-        150.0, WEIGHT, "Weighs the perceptual loss, which sharpens what the unet decoder draws."
+        200.0, WEIGHT, "Weighs the perceptual loss, which sharpens what the unet decoder draws."
+    )
+    group_change: float | None = setting(
+        None,
+        number(lambda value: 0 <= value <= 4, "a number from 0 to 4"),
+        "How strongly the unet decoder's groups are warped and recoloured. Default: more if they "
+        "are few.",
     )
 
 

@@ -24,6 +24,13 @@ class FastEncoder(EncoderSettings):
 class ConvEncoder(FastEncoder):
     HAS_TWO_BRANCHES = True
 
+    pose_width: int | None = setting(
+        None,
+        WIDTH,
+        "Gives the transformation a convolutional network, with so many channels at first. A run "
+        "with the unet decoder chooses it.",
+    )
+
 
 class FastDecoder(Settings):
     decoder_width: int | None = setting(

@@ -31,6 +31,16 @@ COMMON: dict[str, type[Settings]] = {
     "optimizer": OptimizerSettings,
     "device": DeviceSettings,
 }
+# What a run may choose for itself, so that neither resuming it nor a further worker repeats it.
+CHOSEN = (
+    "trunk",
+    "image_size",
+    "has_pose",
+    "decoder",
+    "decoder_width",
+    "pose_width",
+    "group_change",
+)
 
 
 class Parts(Settings):
@@ -155,10 +165,9 @@ class Run(Parts):
 
     def continuing(self, earlier: Run, planned: Collection[str] = ()) -> Self:
         """With the values that `earlier` has chosen, where this run leaves them open. `planned`
-        names those that it chose, besides those that any run may have chosen."""
+        names those that it chose, besides `CHOSEN`."""
         ours, theirs = self.values(), earlier.values()
-        chosen = "trunk", "image_size", "decoder", "decoder_width", "has_pose", *planned
-        names = (name for name in chosen if ours.get(name) in (None, AUTO))
+        names = (name for name in (*CHOSEN, *planned) if ours.get(name) in (None, AUTO))
         taken = {name: theirs.get(name) for name in names}
         # A budget that is too small for the stages has been spent already.
         if "stages" in taken and len(earlier.stages) > ours.get("steps", len(earlier.stages)):

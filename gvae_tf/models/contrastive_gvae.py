@@ -26,7 +26,8 @@ VALUES_COUNTED = 784
 # The pictures of a smaller class can be learnt by heart and set apart, which would take the leak
 # term far below 0 and ruin the code. So together, a batch's small classes never earn by it.
 LARGE_CLASS = 24
-JITTER = 0.0
+# Of a group's change. The transformation is read from pictures that each have one of their own.
+JITTER = 0.5
 
 
 @keras.saving.register_keras_serializable("gvae_tf")
@@ -65,18 +66,25 @@ class ContrastiveGVAE(Contrasting, GVAE):
     def sees_pictures(self) -> bool:
         return isinstance(self.decoder, UNet)
 
+    @property
+    def _group_change(self) -> float:
+        return 1.0 if self.settings.group_change is None else self.settings.group_change
+
     def terms(self, batch: Batch, training: bool) -> Terms:
         content, transformation = self.posteriors(batch.images, training)
         content = content if batch.cached is None else batch.cached
-        if JITTER and training and self.sees_pictures:
-            alone = tf.cast(merge_groups(batch.images), tf.float32)[:, None]
-            jittered = tf.cast(changed(alone, self.sample.seed_generator, JITTER) + 0.5, tf.uint8)
-            transformation = split_groups(self.posteriors(jittered[:, 0])[1], batch.mask)
+        if training and self.sees_pictures and self._group_change:
+            transformation = self.posteriors(self._jittered(batch.images))[1]
         return {
             **self.bound(content, transformation, batch, training),
             **self.contrasts(content, batch, training),
             "leak": self._leak(unpack(transformation)[0], batch),
         }
+
+    def _jittered(self, groups: tf.Tensor) -> tf.Tensor:
+        alone = tf.cast(merge_groups(groups), tf.float32)[:, None]
+        new = changed(alone, self.sample.seed_generator, JITTER * self._group_change)[:, 0]
+        return split_groups(tf.cast(new + 0.5, tf.uint8), groups)
 
     def _leak(self, means: tf.Tensor, batch: Batch) -> tf.Tensor:
         leak = self.leak(means, batch.class_id, mask=batch.mask)
@@ -90,7 +98,8 @@ class ContrastiveGVAE(Contrasting, GVAE):
         if not self.sees_pictures:
             return super().drawing_terms(samples, batch, training)
         pictures = split_groups(self._at_drawn_size(merge_groups(batch.images)), batch.mask)
-        given = exercises(pictures, samples[0], samples[1], batch.mask, self.sample.seed_generator)
+        seed = self.sample.seed_generator
+        given = exercises(pictures, samples[0], samples[1], batch.mask, seed, self._group_change)
         sources = given.sources._replace(pictures=self.standardised(given.sources.pictures))
         drawn = tf.cast(
             self.decoder.draw(given.transformations, sources, given.content), tf.float32

@@ -36,17 +36,18 @@ def exercises(
     transformations: tf.Tensor,
     mask: tf.Tensor,
     seed: keras.random.SeedGenerator,
+    strength: float,
 ) -> Exercises:
     """From `[groups, members, ...]` of each.
 
-    Each group is changed as a whole after its transformations were read. So the decoder can learn
-    of that change only from the source picture, and few subjects teach what many would.
+    Each group is changed as a whole, by `strength`, after its transformations were read. So the
+    decoder can learn of that change only from the source, and few subjects teach what many would.
     """
     members = _in_random_order(mask, FROM_PICTURES + 1, seed)
     pictures, content, transformations = (
         tf.gather(values, members, batch_dims=1) for values in (pictures, content, transformations)
     )
-    new, coded = changed(pictures, seed), slice(None, None, FROM_CODE_EVERY)
+    new, coded = changed(pictures, seed, strength), slice(None, None, FROM_CODE_EVERY)
     groups = tf.tile(tf.range(tf.shape(mask)[0])[:, None], [1, FROM_PICTURES + 1])
 
     def rows(of_changed: tf.Tensor, of_coded: tf.Tensor) -> tf.Tensor:

@@ -5,23 +5,26 @@ import math
 import keras
 import tensorflow as tf
 
-MOST_LOG_ZOOM = 0.1
-MOST_SHIFT, MOST_BEND = 0.03, 0.02  # Of a side.
+# At a strength of 1.
+MOST_LOG_ZOOM = 0.07
+MOST_SHIFT, MOST_BEND = 0.018, 0.014  # Of a side.
 MOST_LOG_GAIN, MOST_COLOUR_MIX = 0.2, 0.3
-CHANGED_SHARE = 0.75
+CHANGED_SHARE = 0.8
 
 
-def changed(
-    groups: tf.Tensor, seed: keras.random.SeedGenerator, strength: float = 1.0
-) -> tf.Tensor:
+def changed(groups: tf.Tensor, seed: keras.random.SeedGenerator, strength: float) -> tf.Tensor:
     """Stretches, bends and recolours float pixels from 0 to 255, `[groups, members, H, W, C]`."""
+    if not strength:
+        return groups
     count, (members, height, width, channels) = tf.shape(groups)[0], groups.shape[1:]
 
     def draws(*shape: int) -> tf.Tensor:
         return keras.random.uniform((count, *shape), -1.0, 1.0, "float32", seed)
 
-    amount = strength * tf.cast(tf.abs(draws(1, 1)) < CHANGED_SHARE, tf.float32)
-    rows, columns = (_resampling(side, amount * draws(4, 1)) for side in (height, width))
+    chosen = tf.cast(tf.abs(draws(1, 1)) < CHANGED_SHARE, tf.float32)
+    rows, columns = (_resampling(side, strength * chosen * draws(4, 1)) for side in (height, width))
+    # Stronger colours would be clipped.
+    amount = min(strength, 1.0) * chosen
     mix = amount * draws(channels, channels) * MOST_COLOUR_MIX
     # Columns that sum to 1 keep grey grey.
     mix += tf.eye(channels) - tf.reduce_mean(mix, axis=1, keepdims=True)

@@ -10,8 +10,9 @@ from gvae_tf.models.declarations import PERCEPTUAL, Term
 from gvae_tf.models.group_model import GroupModel, Terms
 from gvae_tf.networks.resnet import ResNetStart
 
-# A picture's perceptual loss costs twice as much as drawing it, so only one in so many has it.
-PERCEIVED_EVERY = 5
+# A picture's perceptual loss costs twice as much as drawing it, so only one in so many has it. It
+# is fewer in larger pictures, whose cost grows faster than that of drawing them.
+PERCEIVED_EVERY, UP_TO_SIDE = 3, 64
 
 
 class Sharpener(ContrastiveGVAE):
@@ -33,11 +34,13 @@ class Sharpener(ContrastiveGVAE):
         self.perceiver = ResNetStart()
 
     def compared(self, truths: tf.Tensor, drawn: tf.Tensor) -> Terms:
-        some = tf.range(0, tf.shape(truths)[0], PERCEIVED_EVERY)
+        every = PERCEIVED_EVERY * max(1, round(max(self.drawn_shape) / UP_TO_SIDE))
+        # From the end, where the pictures that are drawn from a code are.
+        some = tf.range(tf.shape(truths)[0] - 1, -1, -every)
         ours = self.perceiver(tf.gather(drawn, some) * self.pixel_stddev + self.pixel_mean)
         theirs = self.perceiver(tf.gather(truths, some))
         distances = tf.add_n([*map(_relative_distance, theirs, ours, strict=True)])
-        spread = tf.scatter_nd(some[:, None], PERCEIVED_EVERY * distances, tf.shape(truths)[:1])
+        spread = tf.scatter_nd(some[:, None], every * distances, tf.shape(truths)[:1])
         return super().compared(truths, drawn) | {"perceptual": spread}
 
 

@@ -13,14 +13,14 @@ from gvae_tf.networks.patch_decoder import patch_side
 from gvae_tf.networks.scaling import PixelFormat, scaled_input
 
 HIDDEN = 128
-FIRST_LOG_VARIANCE = -2.0
+FIRST_LOG_VARIANCE, FIRST_POSE_LOG_VARIANCE = -2.0, -4.0
 MOST_FLATTENED_SIDE = 6
 
 
 def encoder(pixels: PixelFormat, dims: Sequence[int], settings: ConvEncoder) -> keras.Model:
     images, scaled = scaled_input(pixels, settings.encoder_size)
     outputs = [content_branch(scaled, dims[0], settings.encoder_width)]
-    outputs += [transformation_branch(scaled, size) for size in dims[1:]]
+    outputs += [transformation_branch(scaled, size, settings.pose_width) for size in dims[1:]]
     return keras.Model(images, one_or_all(outputs), name="encoder")
 
 
@@ -42,8 +42,28 @@ def _convolved(grid: keras.KerasTensor, filters: int, side: int, stride: int) ->
     return layers.ReLU()(BatchNorm()(grid))
 
 
-def transformation_branch(images: keras.KerasTensor, dims: int) -> keras.KerasTensor:
+def transformation_branch(
+    images: keras.KerasTensor, dims: int, width: int | None
+) -> keras.KerasTensor:
     """With no batch statistics to update, it costs nothing where only the content is asked for."""
+    return _pose_by_convolutions(images, dims, width) if width else _pose_by_patches(images, dims)
+
+
+def _pose_by_convolutions(images: keras.KerasTensor, dims: int, width: int) -> keras.KerasTensor:
+    """For a stage in which it alone learns. It starts with little noise, or else the decoder would
+    pass over the code, and the leak term would keep it empty."""
+    side = patch_side(images.shape[1:]) // 2
+    grid = layers.Conv2D(width, side, side, "same", activation="relu")(images)
+    grid = layers.Conv2D(2 * width, 3, 2, "same", activation="relu")(grid)
+    while max(grid.shape[1:3]) > MOST_FLATTENED_SIDE:
+        grid = layers.Conv2D(3 * width, 3, 2, "same", activation="relu")(grid)
+    features = layers.Dense(HIDDEN, activation="relu")(layers.Flatten()(grid))
+    means = layers.Rescaling(0.3)(layers.Dense(dims)(features))
+    log_variances = layers.Rescaling(0.1, FIRST_POSE_LOG_VARIANCE)(layers.Dense(dims)(features))
+    return layers.Concatenate()([means, log_variances])
+
+
+def _pose_by_patches(images: keras.KerasTensor, dims: int) -> keras.KerasTensor:
     patch = patch_side(images.shape[1:])
     patches = ToPatches(patch)(pad_to_grid(images, patch))
     features = layers.Flatten()(CellDense(32, activation="relu")(patches))

@@ -75,12 +75,12 @@ class TrunkEncoder(keras.Model):
     ) -> Self:
         """With the `conv` encoder's two networks beside `trunk`."""
 
-        def small(branch: Any, *sizes: int) -> keras.Model:
+        def small(branch: Any, *sizes: int | None) -> keras.Model:
             images = keras.Input(with_longer_side(pixels.shape, settings.encoder_size))
             return keras.Model(images, branch(PixelScale(*pixels[1:])(images), *sizes))
 
         scratch = small(conv.content_branch, SCRATCH_DIMS, settings.encoder_width)
-        others = [small(conv.transformation_branch, size) for size in dims[1:]]
+        others = [small(conv.transformation_branch, size, settings.pose_width) for size in dims[1:]]
         return cls(pixels.shape, dims[0], settings.encoder_size, trunk, scratch, *others)
 
     def call(self, images: tf.Tensor, training: bool = False) -> Any:

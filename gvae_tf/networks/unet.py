@@ -1,6 +1,5 @@
 """A decoder that redraws a picture in another pose. It can also draw from the codes alone."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from gvae_tf.networks.grids import CellDense, FromPatches, ImageShape, grid_size
 USUAL_WIDTH, COARSEST_SIDE = 96, 8
 # Each grid has the decoder's width over one of these, from the coarsest to the finest.
 NARROWING = (1, 2, 4, 6, 8)
-POSE_WIDTH, STYLE_WIDTH, LAYOUT_WIDTH = 64, 128, 16
+POSE_WIDTH, STYLE_WIDTH, LAYOUT_WIDTH = 128, 128, 32
 CHANNELS_A_BLOCK = 48
 
 
@@ -27,7 +26,7 @@ class Sources(NamedTuple):
 
 
 class Seen(NamedTuple):
-    """What the upward half is told of a subject. `grids` run from the coarsest to the picture
+    """What the upward half is told of a subject. `grids` run from the coarsest to its picture
     itself, and `pose` is that of the picture."""
 
     style: tf.Tensor
@@ -168,8 +167,9 @@ class UNet(keras.Model):
     def _of_pictures(self, sources: Sources) -> Seen:
         margins = [[0, 0], *([0, -side % self.cell] for side in self.image_shape[:2]), [0, 0]]
         picture = tf.pad(tf.cast(sources.pictures, self.compute_dtype), margins)
-        steps = [self.first, *self.down]
-        grids = [*itertools.accumulate(steps, lambda grid, step: step(grid), initial=picture)]
+        grids = [picture]
+        for halving in (self.first, *self.down):
+            grids.append(halving(grids[-1]))
         summary = tf.reshape(self.summary_cells(grids[-1]), [-1, self.pose_layout.units])
         return Seen(self.picture_style(summary), self._pose(sources.transformations), grids[::-1])
 

@@ -1,5 +1,6 @@
 """Fills in the settings that a new run leaves open: its trunk, decoder, sizes and stages."""
 
+import math
 from typing import Any
 
 from gvae_tf.config import Run
@@ -22,7 +23,7 @@ from gvae_tf.networks.resnet import load_resnet
 from gvae_tf.networks.scaling import with_longer_side
 from gvae_tf.training import plans
 from gvae_tf.training.device import Device
-from gvae_tf.training.drawing import operations, width_for
+from gvae_tf.training.drawing import group_change_for, operations, width_for
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.stages import OWN_TERMS
 from gvae_tf.training.trunk.sizes import Work
@@ -33,6 +34,7 @@ from gvae_tf.training.trunk.untuned import architecture_of
 INHERITED = ("encoder_size", "decoder_size", "trunk_size", "frozen_blocks", "token_share")
 # A trunk, a small network, a head and a decoder each take one.
 FEWEST_STEPS = 4
+POSE_NARROWING = 4
 
 
 class Plan:
@@ -93,6 +95,12 @@ class Plan:
         settings = self.settings
         shape = with_longer_side(data.image_shape, settings.values().get("decoder_size"))
         self._fill(decoder_width=width_for(plans.left_to_draw(settings, self._operations), shape))
+        self._fill(group_change=group_change_for(data.class_sizes))
+        # An encoder that comes from another run has its layers already.
+        if not settings.training.init_from:
+            self._fill(
+                pose_width=math.ceil(self.settings.values()["decoder_width"] / POSE_NARROWING)
+            )
         if settings.training.has_pose is False or settings.pretrained.perceptual == NONE:
             return
         try:
@@ -139,6 +147,7 @@ class Plan:
         if name not in (AUTO, theirs):
             raise SettingError(f"{source.path} has --trunk={theirs}: give that to start from it.")
         self.settings = self.settings.replacing(trunk=theirs)
+        self._fill(pose_width=earlier.values().get("pose_width"))
         if self.settings.training.init_part == "all" and earlier.networks == self.settings.networks:
             if isinstance(self.settings.model_options, type(earlier.model_options)):
                 self._fill(decoder=earlier.decoder or earlier.networks)

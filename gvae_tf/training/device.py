@@ -85,13 +85,18 @@ def share_cores(runs: Iterable[Run]) -> None:
     """Sets the threads of the whole process, so it is for commands, before TensorFlow's first work.
 
     Where an encoder has two branches of small operations, a core for each branch is quicker than
-    two for each operation.
+    two for each operation. A run that spends most of its time on the unet decoder has large ones.
     """
     chosen = "TF_NUM_INTRAOP_THREADS" in os.environ
-    branched = all(getattr(run.encoder_options, "HAS_TWO_BRANCHES", False) for run in runs)
-    if cores() == 2 and branched and not chosen:
+    if cores() == 2 and all(map(_has_two_branches, runs)) and not chosen:
         with contextlib.suppress(RuntimeError):
             tf.config.threading.set_intra_op_parallelism_threads(1)
+
+
+def _has_two_branches(run: Run) -> bool:
+    plans_unet = run.draws and run.model_options.CONTENT_FIRST and not run.training.stages
+    mostly_unet = (run.sees_pictures or plans_unet) and not run.pretrained.is_used
+    return getattr(run.encoder_options, "HAS_TWO_BRANCHES", False) and not mostly_unet
 
 
 def unused_gpu_note() -> list[str]:

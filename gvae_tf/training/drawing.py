@@ -3,8 +3,12 @@
 import math
 from collections.abc import Collection
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gvae_tf.config import Run
 from gvae_tf.config.trunks import NONE, PERCEIVER
+from gvae_tf.models.contrastive_gvae import LARGE_CLASS
 from gvae_tf.networks.grids import ImageShape
 from gvae_tf.networks.unet import USUAL_WIDTH
 from gvae_tf.training.device import Device
@@ -17,6 +21,8 @@ GPU_OPERATIONS_A_SECOND = 1e13
 # What the usual width suits at 64 pixels, and how the width grows with more.
 USUAL_OPERATIONS, GROWTH = 7e13, 0.3
 WIDTHS = range(64, 257, 32)
+# By the number of subjects, of which one with few pictures counts as a part.
+CHANGES = {25: 1.75, 120: 0.7, 400: 0.0}
 
 NO_POSE = (
     "It cannot redraw this data: the pictures of one group do not differ in ways that other groups "
@@ -39,6 +45,12 @@ def width_for(affordable: float, drawn_shape: ImageShape) -> int:
     at_64 = affordable * 64 / math.sqrt(drawn_shape[0] * drawn_shape[1])
     wanted = USUAL_WIDTH * (at_64 / USUAL_OPERATIONS) ** GROWTH
     return min(WIDTHS, key=lambda width: abs(width - wanted))
+
+
+def group_change_for(class_sizes: NDArray[np.int64]) -> float:
+    """Few subjects would be learnt by heart. With many, a change only blurs what is drawn."""
+    subjects = np.minimum(class_sizes / LARGE_CLASS, 1).sum()
+    return round(float(np.interp(np.log(subjects), np.log([*CHANGES]), [*CHANGES.values()])), 2)
 
 
 def drawing_note(settings: Run, planned: Collection[str]) -> str:

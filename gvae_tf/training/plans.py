@@ -8,6 +8,8 @@ import itertools
 import math
 from typing import Any
 
+import numpy as np
+
 from gvae_tf.config import Run
 from gvae_tf.config.training import HEAD_PART, SCRATCH_PART, TRUNK_PART, read_stages, write_stages
 from gvae_tf.config.trunks import SCRATCH, TUNED, UNTUNED
@@ -27,7 +29,9 @@ SCRATCH_EPOCHS, SCRATCH_STEPS = 200, 2000
 # time if that is later. Drawing gains more from the rest. A step costs about so many operations.
 STEPS_A_CLASS, CONTENT_TIME, STEP_COST = 30, 20, 3.7e9
 DRAWING_PARTS = "transformation_encoder,decoder"
-DRAWING_TERMS = "reconstruction,transformation_kl:0.25,leak"
+DRAWING_TERMS = "reconstruction,transformation_kl:0.7,leak"
+# Of the run's rate and group size, for the unet decoder. The further members steady the leak term.
+UNET_RATE, UNET_GROUP, MOST_MEMBERS = 0.75, 2, 8
 # Data without a pose gets only enough of a decoder for its signatures to give a likeness.
 TOKEN_DRAWING = {"share": 2, "most_steps": 200}
 SOURCES_OF = {TRUNK_PART: (TUNED, UNTUNED), SCRATCH_PART: (SCRATCH,)}
@@ -55,7 +59,7 @@ LEAST_EXTENSION = 0.1
 
 def from_scratch(settings: Run, data: GroupedImages, operations: float) -> str | None:
     """For a model that draws, and a budget of so many floating-point `operations`."""
-    content, drawing = _small_network(CONTENT_PART, settings, data), _drawing(settings)
+    content, drawing = _small_network(CONTENT_PART, settings, data), _drawing(settings, data)
     if settings.training.has_pose is not False:
         drawing["share"] = SCRATCH_DRAWING_TIME
         wanted = STEPS_A_CLASS * len(data.class_sizes), CONTENT_TIME / 100 * operations / STEP_COST
@@ -96,7 +100,7 @@ def with_trunk(
     fitted = pictures(HEAD_TIME / 1.5, depth - frozen, MOST_HEAD_PICTURES)
     head: Words = {"trains": HEAD_PART, "pictures": fitted, "sources": _sources(main)}
     head["share"] = HEAD_TIME
-    last = [head, *[_drawing(settings) | {"pictures": fitted}] * settings.draws]
+    last = [head, *[_drawing(settings, data) | {"pictures": fitted}] * settings.draws]
 
     trial: list[Words] = []
     held_out = min(round(HELD_OUT_SHARE * len(data.class_sizes)), MOST_HELD_OUT)
@@ -173,8 +177,13 @@ def _small_network(part: str, settings: Run, data: GroupedImages) -> Words:
     return {"trains": part, **terms, "most_steps": max(steps, SCRATCH_STEPS)}
 
 
-def _drawing(settings: Run) -> Words:
+def _drawing(settings: Run, data: GroupedImages) -> Words:
     words = {"trains": DRAWING_PARTS, "terms": DRAWING_TERMS, "share": DRAWING_TIME}
+    if settings.sees_pictures:
+        words["learning_rate"] = f"{UNET_RATE * settings.optimizer.learning_rate:.3g}"
+        members = min(UNET_GROUP * settings.batches.group_size, MOST_MEMBERS)
+        if settings.batches.group_size < members <= np.median(data.class_sizes):
+            words["group_size"] = members
     return words | (TOKEN_DRAWING if settings.training.has_pose is False else {})
 
 

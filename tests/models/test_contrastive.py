@@ -33,7 +33,9 @@ def test_the_loss_is_gvaes_bound_for_784_values_and_the_contrastive_terms():
 def test_small_classes_pay_for_a_leak_but_earn_nothing_by_lying_apart(alike):
     """Either each group repeats a picture of its own, or all have the same three."""
     images = np.broadcast_to(IMAGES[:, :1] if alike else IMAGES[:1], IMAGES.shape)
-    leak = small("contrastive_gvae")({"images": images, "class_size": np.array([24, 23, 2, 99])})["leak"]
+    leak = small("contrastive_gvae")({"images": images, "class_size": np.array([24, 23, 2, 99])})[
+        "leak"
+    ]
     assert np.sign(leak).tolist() == ([1, 1, 1, 1] if alike else [-1, 0, 0, -1])
 
 

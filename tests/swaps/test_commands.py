@@ -28,7 +28,7 @@ from tests.swaps.made_up import VIEWS, write_resnet
 
 pytestmark = pytest.mark.usefixtures("few_swaps", "short_curves")
 SHORT = ("--flagfile=folder.flags", "--trunk=none", "--image_size=16", "--content_dims=8")
-SHORT += ("--encoder_width=8", "--decoder_width=16", "--batch_size=8")
+SHORT += ("--encoder_width=8", "--decoder_width=16", "--batch_size=8", "--pose_width=8")
 STAGES = (
     "--stages=trains=content_encoder terms=contrast; trains=transformation_encoder,decoder "
     "terms=reconstruction,transformation_kl:0.25,leak learning_rate=0.01 share=9"

@@ -57,10 +57,10 @@ def numpy_features(folder, image):
 def test_the_perceptual_loss_is_the_relative_distance_of_three_layers(model, resnet):
     sharpener = Sharpener.around(model, load_resnet(resnet), seed=0)
     truths, drawn = np.float32(IMAGES[0]), np.float32(IMAGES[1])
-    layers = zip(*(numpy_features(resnet, one[0]) for one in (truths, drawn)), strict=True)
+    layers = zip(*(numpy_features(resnet, one[-1]) for one in (truths, drawn)), strict=True)
     expected = sum(np.abs(theirs - ours).mean() / theirs.mean() for theirs, ours in layers)
     terms = sharpener.compared(tf.constant(truths), model.standardised(drawn))
-    np.testing.assert_allclose(terms["perceptual"], [PERCEIVED_EVERY * expected, 0, 0], rtol=1e-3)
+    np.testing.assert_allclose(terms["perceptual"], [0, 0, PERCEIVED_EVERY * expected], rtol=1e-3)
     assert len(sharpener.trainable_weights) == len(model.trainable_weights)
 
 

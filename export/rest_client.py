@@ -50,6 +50,6 @@ def _only_output(signature: str, values: list[Any]) -> str:
     """Serving leaves out the name of a signature's only output."""
     if signature == "decoder_bytes":
         return "image_bytes"
-    if signature in ("decoder", "swap"):
+    if signature in ("decoder", "swap", "redraw", "group_swap"):
         return "features" if np.ndim(values) == 2 else "image"
     return "content"

@@ -1,11 +1,14 @@
 """The analyses, on a world so simple that their answers are known."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from gvae_tf.data import GroupedImages
 from gvae_tf.evaluation import pictures
 from gvae_tf.evaluation.baselines import histogram_code, pixel_code
+from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.few_shot import Trials
 from gvae_tf.evaluation.health import EffectiveDims, collapse, effective_dims
 from gvae_tf.evaluation.pictures import moved_by_principal_axis
@@ -24,7 +27,13 @@ WORLD = GroupedImages(
 )
 
 
-class PerfectCoder:
+class PerfectCoder(Coder):
+    def __init__(self):
+        self.model = SimpleNamespace(sees_pictures=False, image_shape=WORLD.image_shape)
+
+    def transformations(self, images):
+        return self.encode(images).transformation
+
     def encode(self, images):
         content, transformation = images[:, 0].astype(float).swapaxes(0, 1)
         return Codes(content, transformation, np.ones_like(content), np.ones_like(content))
@@ -46,7 +55,7 @@ def test_swap_error_is_zero_for_a_perfect_model_and_counts_what_is_off():
 
 
 def test_a_transformation_that_carries_the_class_gains_nothing():
-    class Cheat:
+    class Cheat(PerfectCoder):
         def decode(self, content, transformation):
             return transformation.reshape(-1, 1, 2, 1)
 

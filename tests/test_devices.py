@@ -63,10 +63,12 @@ def test_the_defaults(monkeypatch, capabilities, description, devices, steps):
 @pytest.mark.parametrize(
     ("cores", "models", "own", "expected"),
     [
-        (2, ["contrastive_gvae", "contrastive"], None, [1]),
-        (2, ["contrastive_gvae", "gvae"], None, []),
-        (2, ["contrastive_gvae"], "2", []),
-        (8, ["contrastive_gvae"], None, []),
+        (2, ["contrastive_gvae --trunk=auto", "contrastive"], None, [1]),
+        (2, ["contrastive_gvae --stages=share=1"], None, [1]),
+        (2, ["contrastive_gvae"], None, []),
+        (2, ["contrastive", "gvae"], None, []),
+        (2, ["contrastive"], "2", []),
+        (8, ["contrastive"], None, []),
     ],
 )
 def test_only_the_conv_networks_on_two_cores_get_one_thread(
@@ -76,7 +78,7 @@ def test_only_the_conv_networks_on_two_cores_get_one_thread(
     monkeypatch.setattr(tf.config.threading, "set_intra_op_parallelism_threads", threads.append)
     monkeypatch.setattr(device, "cores", lambda: cores)
     monkeypatch.setattr(device.os, "environ", {"TF_NUM_INTRAOP_THREADS": own} if own else {})
-    device.share_cores([settings("--dataset=kth", f"--model={model}") for model in models])
+    device.share_cores([settings("--dataset=kth", *f"--model={model}".split()) for model in models])
     assert threads == expected
 
 

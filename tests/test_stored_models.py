@@ -74,9 +74,9 @@ def test_it_gives_the_same_codes_and_drawings(stored, name):
 def test_it_resumes_as_the_release_did_and_is_exported(stored, name, tmp_path, monkeypatch):
     monkeypatch.chdir(stored)
     run = RunDirectory(shutil.copytree(name, tmp_path / name))
+    # The classes are small, and those releases gave such classes no leak term.
+    monkeypatch.setattr(ContrastiveGVAE, "_leak", lambda _, means, batch: 0 * means[:, 0, 0])
     if name in OF_ARRAYS:
-        # Their classes are small, and those releases gave such classes no leak term.
-        monkeypatch.setattr(ContrastiveGVAE, "_leak", lambda _, means, batch: 0 * means[:, 0, 0])
         file, options = OF_ARRAYS[name]
         fit(np.load(file), np.arange(56) // 4, run_dir=run.path, steps=STEPS, **SIZES | options)
     else:

@@ -22,7 +22,8 @@ class Autoencoder(GroupModel):
     IF_COLLAPSED = "a lower --content_kl_weight"
 
     def make_layers(self) -> None:
-        self.sample, self.kl = Sampling(self.seed), KLDivergence(weight=None)
+        self.sample = Sampling(self.seed, name="sample")
+        self.kl = KLDivergence(weight=None, name="kl")
 
     def reconstruction(self, codes: Sequence[tf.Tensor], batch: Batch, training: bool) -> tf.Tensor:
         """Minus each group's log-likelihood, given `codes` of `[groups, members, dims]`."""

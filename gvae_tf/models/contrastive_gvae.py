@@ -55,7 +55,7 @@ class ContrastiveGVAE(Contrasting, GVAE):
 
     def make_layers(self) -> None:
         super().make_layers()
-        self.leak = ClassLeak(None)
+        self.leak = ClassLeak(None, name="leak")
 
     def weigh_terms(self) -> dict[str, float]:
         weights = super().weigh_terms()

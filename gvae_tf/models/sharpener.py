@@ -31,7 +31,7 @@ class Sharpener(ContrastiveGVAE):
 
     def make_layers(self) -> None:
         super().make_layers()
-        self.perceiver = ResNetStart()
+        self.perceiver = ResNetStart(name="perceiver")
 
     def compared(self, truths: tf.Tensor, drawn: tf.Tensor) -> Terms:
         every = PERCEIVED_EVERY * max(1, round(max(self.drawn_shape) / UP_TO_SIDE))

@@ -45,6 +45,13 @@ def named_variables(root: keras.Layer, kind: str = "variables") -> dict[str, ker
     return dict(sorted(found.values(), key=lambda pair: pair[0]))
 
 
+def name_by_place(root: keras.Layer) -> None:
+    """Names the layers inside `root` alike in every process. TensorFlow orders a sum of gradients
+    by the names, so a resumed run would otherwise round differently from an unbroken one."""
+    for place, layer in enumerate(named_layers(root).values()):
+        layer.name = layer.name if layer is root else f"part_{place}"
+
+
 def assign(root: keras.Layer, tensors: Mapping[str, Any], prefix: str) -> dict[str, keras.Variable]:
     """Gives each variable the tensor of its name after `prefix`. Returns those that none fits."""
     missing = {}

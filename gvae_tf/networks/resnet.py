@@ -11,6 +11,7 @@ import tensorflow as tf
 from gvae_tf.errors import UserError
 from gvae_tf.networks.dinov2 import PIXEL_MEAN, PIXEL_STDDEV
 from gvae_tf.networks.hub import WEIGHTS, folder_with
+from gvae_tf.networks.inventory import name_by_place
 from gvae_tf.networks.scaling import standardised
 
 BATCH_NORM_EPSILON = 1e-5
@@ -45,6 +46,7 @@ class ResNetStart(keras.layers.Layer):
             [_block("layer1.0", 64, 64), _block("layer1.1", 64, 64)],
             [_block("layer2.0", 64, 128), _block("layer2.1", 128, 128)],
         ]
+        name_by_place(self)
         self.built = True
 
     def call(self, pixels: tf.Tensor) -> list[tf.Tensor]:

@@ -10,6 +10,7 @@ from keras import layers
 
 from gvae_tf.config.networks import ConvDecoder
 from gvae_tf.networks.grids import CellDense, FromPatches, ImageShape, grid_size
+from gvae_tf.networks.inventory import name_by_place
 
 USUAL_WIDTH, COARSEST_SIDE = 96, 8
 # Each grid has the decoder's width over one of these, from the coarsest to the finest.
@@ -127,6 +128,7 @@ class UNet(keras.Model):
         self.refinement_modulation = Modulation(channels[1])
         # One more channel weighs the picture itself, which is how a face is lit anew.
         self.last = Doubling(image_shape[-1] + 1, start="zeros")
+        name_by_place(self)
         with tf.init_scope():
             poses = tf.zeros((2, transformation_dims))
             self.draw(

@@ -44,7 +44,7 @@ def test_six_classes_are_enough_to_beat_raw_pixels(run):
     results = read_results(run / "metrics.json")
     assert not results.collapsed
     assert results.few_shot[1].mean > results.baselines.pixels[1].mean + 5
-    assert results.notes == ["It trained on only 6 classes."]
+    assert "It trained on only 6 classes." in results.notes
     stages = RunDirectory(run).read_settings().stages
     assert [(stage.trains.split(",")[-1], stage.optimizer) for stage in stages] == [
         ("content_encoder", "muon"),

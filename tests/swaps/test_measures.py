@@ -33,7 +33,7 @@ class Oracle:
 
     def transformations(self, images):
         place = (images[:, 8, :, 0] > 20).argmax(axis=1) / 5
-        return np.stack([9.0 * images.max(axis=(1, 2, 3)) / 255, place], axis=1) * [
+        return np.stack([20.0 * images.max(axis=(1, 2, 3)) / 255, place], axis=1) * [
             self.draws is noisy,
             1,
         ]

@@ -102,6 +102,7 @@ def test_a_keras_file_keeps_it(model, tmp_path):
     np.testing.assert_array_equal(loaded.redraw(IMAGES, POSES), model.redraw(IMAGES, POSES))
 
 
+@pytest.mark.full_matrix
 def test_a_step_compiles_in_bfloat16_as_on_a_gpu(model, resnet):
     sharpener = Sharpener.around(model, load_resnet(resnet), seed=0)
 

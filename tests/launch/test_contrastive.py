@@ -20,6 +20,8 @@ from tests.test_examples import figures
 
 pytestmark = pytest.mark.usefixtures("few_swaps", "short_curves")
 FEW = ("--model=contrastive_gvae", "--training_classes=6", "--content_dims=8", "--steps=70")
+# The default decoder has its runs in tests/swaps and tests/own, and takes longer to trace.
+FEW += ("--decoder=conv",)
 
 
 @pytest.fixture(scope="module")

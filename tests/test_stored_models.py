@@ -1,6 +1,6 @@
 """A run of every model, as release 0.5.0 stored it, with narrow networks and less its export.
 `stages` is a run of format 2, with frozen weights, from 0.7.0, and `trunk` one with a tiny
-trunk and a small network, from 0.8.0.
+trunk and a small network, from 0.8.0. `unet.keras` is a model that sees pictures, from 0.9.0.
 
 Beside each run is what that release gave for it: codes, drawings and the model's name, and then
 the codes and the loss after ten more steps.
@@ -66,6 +66,14 @@ def test_it_gives_the_same_codes_and_drawings(stored, name):
             drawn = model.decode(*(getattr(codes, code) for code in model.DECODES_FROM))
             atol = 1e-3 if model.takes_vectors else 1
             np.testing.assert_allclose(np.float32(drawn), expected["drawn"], atol=atol)
+
+
+def test_a_model_that_sees_pictures_gives_the_same_drawings(stored):
+    model, expected = keras.models.load_model(stored / "unet.keras"), np.load(stored / "unet.npz")
+    codes = model.encode(expected["examples"])
+    np.testing.assert_allclose(np.int32(model.decode(*codes[:2])), expected["drawn"], atol=1)
+    redrawn = model.redraw(expected["examples"], expected["transformation"])
+    np.testing.assert_allclose(np.int32(redrawn), expected["redrawn"], atol=1)
 
 
 @pytest.mark.usefixtures("quick_export", "no_report")

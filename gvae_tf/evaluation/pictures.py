@@ -39,8 +39,10 @@ class Grid:
         scale = max(1, SMALLEST_CELL // max(self.cells.shape[2:4]))
         return as_pillow(mosaic(self).repeat(scale, axis=0).repeat(scale, axis=1))
 
-    def _repr_png_(self) -> bytes:
-        """How a notebook shows it."""
+    def _repr_png_(self) -> bytes | None:
+        """How a notebook shows it, unless its cells are vectors."""
+        if self.cells.ndim < 5:
+            return None
         self.picture().save(file := io.BytesIO(), "PNG")
         return file.getvalue()
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from gvae_tf.data.own.from_files import list_files, list_gallery
-from gvae_tf.data.own.names import SYNTHETIC, Labels, Listing
+from gvae_tf.data.own.from_files import TABLES, list_files, list_gallery
+from gvae_tf.data.own.names import SYNTHETIC, Labels, Listing, as_text
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.pictures import as_pillow
@@ -33,8 +33,11 @@ def labelled(sources: Sequence[str]) -> dict[str, Labels]:
     found: dict[str, Labels] = {}
     for source in sources:
         listing: Listing | None = None
+        if os.path.isfile(source) and not source.lower().endswith(TABLES):
+            # By its whole path, since pictures of different subjects often share a name.
+            listing = Listing([source], [Labels(as_text(os.path.splitext(source)[0]))], [])
         with contextlib.suppress(UserError):
-            listing = list_files(source, None)
+            listing = listing or list_files(source, None)
         listing = listing or list_gallery(source, None)
         found |= zip(map(os.path.abspath, listing.paths), listing.labels, strict=True)
     return found

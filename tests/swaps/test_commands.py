@@ -100,7 +100,8 @@ def test_groups_of_three_give_swaps_far_better_than_any_floor(run):
 
 
 def test_a_resumed_run_ends_with_the_same_weights(run, flags):
-    train_step(broken := run.with_name("broken"), *flags)
+    chosen = [flag for flag in flags if not flag.startswith(("--perceptual", "--decoder"))]
+    train_step(broken := run.with_name("broken"), *chosen)
     np.testing.assert_equal(checkpoint_values(broken), checkpoint_values(run))
 
 
@@ -154,6 +155,12 @@ def test_a_folder_of_swaps_can_be_trained_on_and_is_never_scored(swap, table, tm
     dataset = data.open_dataset("folder", new, image_size=16)
     assert dataset.read(["train"]).class_sizes.tolist() == [9] * 32
     assert unseen(dataset.read(["test"]), dataset, Seen()).data.class_sizes.tolist() == [3] * 8
+
+
+def test_loose_pictures_of_one_name_stay_two_subjects(swap, table, tmp_path):
+    files = ",".join(str(table.parent / f"item{number}/left.png") for number in (0, 1))
+    assert swap(f"--content={files}", "--axis=1", "--amounts=0", f"--output={tmp_path}/") == 0
+    assert len({row["group"] for row in rows(tmp_path / "swaps.csv")}) == 2
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gvae_tf.config.trunks import DEFAULT_TRUNK, PATCH
+from gvae_tf.data.padding import picture_lines
 from gvae_tf.evaluation.coder import class_tokens
 from gvae_tf.evaluation.few_shot import directions
 from gvae_tf.evaluation.measure import Measure, Scored
 from gvae_tf.evaluation.swap_error import Swaps, draw_swaps, drawn_for, stand_ins
 from gvae_tf.networks.hub import UnreachableError
 from gvae_tf.networks.pretrained import load_trunk
+from gvae_tf.networks.scaling import resized
 
 SIDE = 112
 # The first of the swap error's swaps. Each takes five passes through the network.
@@ -43,8 +45,12 @@ def feature_distance(scored: Scored) -> FeatureDistance | None:
         name: one(slice(None)) for name, one in stand_ins(data, scored.training, swaps).items()
     }
     drawn = drawn_for(scored.coder, data, scored.codes, swaps.contents, swaps.transformations)
+    drawn = np.asarray(resized(np.float32(drawn), data.image_shape))
     sets = data.images[swaps.truths], drawn, *pictures.values()
-    enlarged = np.stack([_enlarged(picture) for one in sets for picture in one])
+    # Padding is alike in all of them, and would make them seem nearer than they are.
+    shown = [*map(np.ix_, *picture_lines(sets[0]), strict=True)]
+    cropped = (picture[part] for one in sets for picture, part in zip(one, shown, strict=True))
+    enlarged = np.stack([*map(_enlarged, cropped)])
     tokens = class_tokens(judge, enlarged)
     truths, *others = np.split(directions(tokens), len(sets))
     ours, *floors = (float(1 - np.vecdot(truths, one).mean()) for one in others)

@@ -96,8 +96,9 @@ def _cells(labels: Labels) -> list[str]:
 
 
 def _save(drawn: NDArray[np.uint8], size: tuple[int, ...], path: Path) -> None:
-    """At the size that the model takes. Smaller files would shrink the pictures of the next run."""
-    as_pillow(drawn).resize((size[1], size[0]), Image.Resampling.BICUBIC).save(path)
+    """No smaller than the model takes it, or else it would shrink the pictures of the next run."""
+    height, width = max(size, drawn.shape[:2])
+    as_pillow(drawn).resize((width, height), Image.Resampling.BICUBIC).save(path)
 
 
 def _publish(staged: Path, folder: Path) -> None:

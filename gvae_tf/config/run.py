@@ -32,8 +32,8 @@ COMMON: dict[str, type[Settings]] = {
     "device": DeviceSettings,
 }
 # What a run may choose for itself, so that neither resuming it nor a further worker repeats it.
-CHOSEN = ("trunk", "image_size", "has_pose", "perceptual", "group_change")
-CHOSEN += ("decoder", "decoder_width", "pose_width")
+CHOSEN = ["trunk", "image_size", "has_pose", "perceptual", "group_change"]
+CHOSEN += ["decoder", "decoder_width", "pose_width"]
 
 
 class Parts(Settings):

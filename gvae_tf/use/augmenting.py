@@ -31,16 +31,19 @@ type Subjects = Iterator[tuple[Sequence[str], Sequence[int], NDArray[Any]]]
 def labelled(sources: Sequence[str]) -> dict[str, Labels]:
     """Each file of `sources`, with the group that training would give it, or else a gallery."""
     found: dict[str, Labels] = {}
-    for source in sources:
-        listing: Listing | None = None
-        if os.path.isfile(source) and not source.lower().endswith(TABLES):
-            # By its whole path, since pictures of different subjects often share a name.
-            listing = Listing([source], [Labels(as_text(os.path.splitext(source)[0]))], [])
-        with contextlib.suppress(UserError):
-            listing = listing or list_files(source, None)
-        listing = listing or list_gallery(source, None)
+    for listing in map(_listing, sources):
         found |= zip(map(os.path.abspath, listing.paths), listing.labels, strict=True)
     return found
+
+
+def _listing(source: str) -> Listing:
+    if os.path.isfile(source) and not source.lower().endswith(TABLES):
+        # By its whole path, since pictures of different subjects often share a name.
+        return Listing([source], [Labels(as_text(os.path.splitext(source)[0]))], [])
+    if os.path.isdir(source):
+        with contextlib.suppress(UserError):
+            return list_files(source, None)
+    return list_gallery(source, None)
 
 
 def write_swaps(

@@ -121,7 +121,7 @@ def test_every_form_of_the_model_works_without_the_hub(finished, photos, tmp_pat
     expected = model.embed(files).content
     images = np.stack([pixels for *_, pixels in model.inputs(files)])
     served = tf.saved_model.load(str(finished.newest_export)).signatures
-    encoder, *_ = pipeline.export_litert(finished, tmp_path)
+    encoder, _, _ = pipeline.export_litert(finished, tmp_path)
     group = {"images": images[:, None], "mask": np.ones((len(images), 1), bool)}
     for content in (
         keras.models.load_model(finished.keras_model).encode(images).content,

@@ -43,7 +43,8 @@ TRIAL_TUNING = 0.25
 # The most that running the frozen blocks may take.
 FROZEN_TIME = 20
 # About how many steps take as long as one of tuning.
-PACES = {DRAWING_PARTS: 2, CONTENT_PART: 6, SCRATCH_PART: 6, TRUNK_PART: 1}
+PACES = {DRAWING_PARTS: 10, CONTENT_PART: 6, SCRATCH_PART: 6, TRUNK_PART: 1}
+UNET_PACES = PACES | {DRAWING_PARTS: 2}
 # The smallest budgets that have a trial.
 TRIAL_STEPS, TRIAL_SECONDS = 1000, 150
 # With no validation classes, the trial leaves this share of the others to judge by.
@@ -193,6 +194,6 @@ def _sources(stages: list[Words]) -> str:
 
 def _written(stages: list[Words], settings: Run) -> str:
     """Their shares are of the time, and become those of the steps if the budget is in steps."""
-    paces = PACES if settings.training.steps else {}
+    paces = (UNET_PACES if settings.sees_pictures else PACES) if settings.training.steps else {}
     shares = [stage["share"] * paces.get(stage["trains"], 1) for stage in stages]
     return write_stages([s | {"share": f"{n:.4g}"} for s, n in zip(stages, shares, strict=True)])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from gvae_tf import ContrastiveGVAE, pipeline
+from gvae_tf import pipeline
 from gvae_tf.results import read_results
 from gvae_tf.training.run_directory import RunDirectory
 from tests.launch.commands import (
@@ -46,9 +46,7 @@ def test_six_classes_are_enough_to_beat_raw_pixels(run):
     results = read_results(run / "metrics.json")
     assert not results.collapsed
     assert results.few_shot[1].mean > results.baselines.pixels[1].mean + 5
-    # So short a run leaves the drawing stage too few steps to take up the transformation.
-    unused = ContrastiveGVAE.SPARE_CODES["transformation"]
-    assert results.notes == ["It trained on only 6 classes.", unused]
+    assert results.notes == ["It trained on only 6 classes."]
     stages = RunDirectory(run).read_settings().stages
     assert [(stage.trains.split(",")[-1], stage.optimizer) for stage in stages] == [
         ("content_encoder", "muon"),

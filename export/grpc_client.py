@@ -30,4 +30,6 @@ class GrpcClient:
             if error.code() == grpc.StatusCode.UNAVAILABLE:
                 raise ServerError(f"No TF Serving answers at {self._address}") from error
             raise ServerError(f"The server refused the request: {error.details()}") from error
-        return {name: tf.make_ndarray(tensor) for name, tensor in response.outputs.items()}
+        return {
+            name: as_tensor(name, tf.make_ndarray(one)) for name, one in response.outputs.items()
+        }

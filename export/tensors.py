@@ -18,6 +18,8 @@ def as_tensor(name: str, values: Any) -> NDArray[Any]:
     if name.endswith("_bytes"):
         # NumPy's own strings would lose a file's closing zeros.
         return np.array(values, object)
+    if name == "name":
+        return np.array([one.decode() if isinstance(one, bytes) else one for one in values], object)
     if name == "mask":
         return np.asarray(values, bool)
     if "image" not in name:

@@ -89,11 +89,25 @@ def check_output(output: str, inputs: Sequence[str], header: bytes = b"") -> Non
         raise flags.Error(f"Writing {output} would destroy a file of yours: give another --output.")
 
 
+def check_page(output: str) -> None:
+    """Refuses to write over a page that is not ours, or over a run's report."""
+    if os.path.isfile(output):
+        with open(output, "rb") as file:
+            start = file.read(1024)
+        is_ours = b'<meta name="generator" content="gvae_tf">' in start
+        if start and (not is_ours or os.path.basename(output) == "report.html"):
+            raise flags.Error(f"Writing {output} would destroy a file of yours: give another path.")
+
+
+def report_notes(notes: Sequence[str]) -> None:
+    for note in notes:
+        print(note, file=sys.stderr)
+
+
 def report_unreadable(paths: Sequence[str]) -> None:
     from gvae_tf.data.own.media import unreadable_note
 
-    if paths:
-        print(unreadable_note(paths), file=sys.stderr)
+    report_notes([unreadable_note(paths)] if paths else [])
 
 
 def _help(flag: flags.Flag[object]) -> str:

@@ -1,7 +1,8 @@
 """Writes the codes of pictures, or of the frames of videos."""
 
 from gvae_tf.config.kinds import PATH
-from launch.command import check_output, report_unreadable, run_command
+from gvae_tf.errors import UserError
+from launch.command import check_output, report_notes, run_command
 from launch.flag_types import INPUT, Flags, output_file
 
 
@@ -18,13 +19,16 @@ def embed_flags() -> Flags:
 def main(values: Flags) -> None:
     from gvae_tf.data.own.names import counted
     from gvae_tf.use import TrainedModel
+    from gvae_tf.use.known import is_stored_gallery
 
     model = TrainedModel(values.run_dir)
     inputs = model.inputs(values.input, values.frame_step)
     check_output(values.output, inputs.paths, b"path,content_0")
+    if is_stored_gallery(values.output):
+        raise UserError(f"Writing {values.output} would destroy a gallery: give another --output.")
     embedding = model.embed(inputs, values.projector_dir)
     embedding.save(values.output)
-    report_unreadable(embedding.unreadable)
+    report_notes(embedding.notes)
     print(
         f"Codes of {counted(len(embedding.paths), 'image')} by model {model.name}: {values.output}"
     )

@@ -1,6 +1,7 @@
 """Scores a run and writes its report again; on other data, into --output_dir."""
 
 from gvae_tf.config.kinds import PATH, RUN_DIR, SWITCH
+from gvae_tf.config.layout import Layout
 from launch.command import run_command
 from launch.flag_types import Flags
 
@@ -15,7 +16,7 @@ def evaluate_flags() -> Flags:
         "eval_split", "test or validation. Default: the run's, or all the groups of a new folder."
     )
     values.add("compare_with", RUN_DIR, "Runs to show beside this one, with commas.", several=True)
-    for name in ("group_depth", "frame_step", "tfds_name", "group_feature", "image_feature"):
+    for name in (*Layout.declared(), "frame_step", "tfds_name", "group_feature", "image_feature"):
         values.add_setting(name)
     values.add(
         "new_subjects",

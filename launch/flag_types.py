@@ -6,11 +6,18 @@ from typing import Any
 
 from absl import flags
 
-from gvae_tf.config.kinds import RUN_DIR, SWITCH, Kind
+from gvae_tf.config.kinds import RUN_DIR, SWITCH, Kind, number
+from gvae_tf.config.layout import Layout
 from gvae_tf.config.run import all_declared
 
 # Kept as it is typed, since the results name the files.
 INPUT = Kind(os.path.expanduser, "a file or a folder", must_exist=True)
+INPUT_HELP = "A picture, a video, a folder of them, or the .npz file of launch.embed."
+GALLERY_HELP = (
+    "The .npz file of launch.gallery or launch.embed, a folder with a folder or a picture for each "
+    "name, or a CSV file of path and group."
+)
+COSINE = number(lambda value: -1 <= value <= 1, "a number from -1 to 1")
 SETTINGS = all_declared()
 
 
@@ -73,6 +80,37 @@ class Flags(flags.FlagValues):
 
     def add_run_dir(self) -> None:
         self.add("run_dir", RUN_DIR, "The directory that launch.train made.", required=True)
+
+    def add_layout(self) -> None:
+        for name in Layout.declared():
+            self.add_setting(name)
+
+    def add_gallery_rules(self) -> None:
+        """With the layout, they are the keywords of `TrainedModel.gallery`."""
+        self.add(
+            "false_accepts",
+            number(lambda value: 0 < value <= 0.5, "a share above 0 and up to 0.5, such as 0.05"),
+            "The share of strangers' pictures that may get a name. Default: 0.05.",
+        )
+        self.add(
+            "threshold",
+            COSINE,
+            "In place of --false_accepts: a lower score is unknown, and -1 names all.",
+        )
+        self.add(
+            "pooling",
+            number(lambda value: 0 <= value <= 0.9, "a number from 0 to 0.9"),
+            "How much the mean of a name's pictures counts against the nearest one. Default: what "
+            "does best on validation classes.",
+        )
+        self.add_layout()
+
+    def layout(self) -> dict[str, Any]:
+        return Layout.among(self.flag_values_dict())
+
+    def gallery_rules(self) -> dict[str, Any]:
+        names = "false_accepts", "threshold", "pooling"
+        return self.layout() | {n: self[n].value for n in names if self[n].value is not None}
 
     def let_the_later_budget_win(self) -> None:
         for name, other in (("steps", "minutes"), ("minutes", "steps")):

@@ -24,7 +24,7 @@ os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 TOGETHER = {
     "models": ("conformance/test_models",),
     "finished": ("test_train.", "test_evaluate_and_export", "test_recovery", "test_reproduce"),
-    "commands": ("own/test_commands",),
+    "commands": ("own/test_commands", "own/test_naming"),
     "swaps": ("swaps/test_commands",),
     "trunk_runs": ("trunk/test_runs",),
     "layers": ("conformance/test_layers",),

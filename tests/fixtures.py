@@ -51,10 +51,10 @@ def quick_export(monkeypatch):
     """A real export, less the signatures that only wrap its encoder and its decoder."""
     real = versions.signatures
 
-    def signatures(model):
+    def signatures(model, gallery):
         return {
             name: one
-            for name, one in real(model).items()
+            for name, one in real(model, gallery=gallery).items()
             if not name.endswith(("_bytes", "swap", "redraw"))
         }
 

@@ -11,6 +11,7 @@ from gvae_tf.config.kinds import (
     existing_path,
     whole_number,
 )
+from gvae_tf.config.layout import Layout
 from gvae_tf.config.settings import Part, Settings, setting
 
 ANGLES = (0, 15, 30, 45, 60, 75)
@@ -73,10 +74,8 @@ class Files(Pictures):
     )
 
 
-class Folder(Files):
-    group_depth: int | None = setting(
-        None, whole_number(1, 32), "How deep the groups' folders lie.", free=True
-    )
+class Folder(Layout, Files):
+    pass
 
 
 class Tfds(Pictures):

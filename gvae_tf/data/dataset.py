@@ -46,7 +46,7 @@ class Dataset:
     validation_is_training: true where a run that is scored on `test` may train on `validation`.
     notes: what was missing or passed over in preparing, for the report.
     options: the flags that chose among the data, such as the angle left out.
-    factors: None where each class lies in one split.
+    factors: None unless every class lies in every domain and split.
     """
 
     def __init__(
@@ -100,6 +100,10 @@ class Dataset:
         stand in for validation groups, on which one tunes."""
         return wanted if self.is_built_in or "test" in self.splits else self.splits[-1]
 
+    def groups_in(self, split: str) -> set[str]:
+        ids = np.unique(self._groups.ids[self._splits == SPLITS.index(split)])
+        return set(self._groups.names[ids].tolist())
+
     def fingerprint(self, training: GroupedImages) -> str:
         """Changes with any pixel, group, split, view or domain of the data, and with the part of it
         that `training` is. It reads no pixel."""
@@ -115,19 +119,15 @@ class Dataset:
             raise UserError("No group has two examples: give groups of those that belong together.")
 
     def _shared_classes(self) -> Factors | None:
-        """Splits may share groups if every group is in every domain and split, at least twice."""
+        """Where every group is in every domain and split, at least twice."""
         groups, domains = self._groups.ids, self._columns["domain"]
-        shared = groups[_alike(groups, self._splits) < _alike(groups)]
-        if not len(shared):
+        if (_alike(groups, self._splits) == _alike(groups)).all():
             return None
         cells = _cells(groups, domains.ids, self._splits)
         kinds = len(self.names) * (_cells(domains.ids, self._splits).max() + 1)
         if domains.known.all() and cells.max() + 1 == kinds and np.bincount(cells).min() > 1:
             return Factors("group", "domain")
-        raise UserError(
-            f"The group {self.names[shared.min()]} lies in two splits, and scores are of groups "
-            "that training never saw: give each group one split, or give no splits."
-        )
+        return None
 
 
 def _poses(groups: Column, views: Column, domains: Column) -> Column:

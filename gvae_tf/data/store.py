@@ -111,11 +111,12 @@ def short_hash(values: Iterable[object]) -> str:
     return digest.hexdigest()[:16]
 
 
-def stamp(path: str | Path) -> int:
-    """Changes with the file. Unlike the time of modification, ctime cannot be set back."""
+def stamp(path: str | Path, name: str | None = None) -> int:
+    """Changes with the file, and with the `name` of a part of it. Unlike the time of modification,
+    ctime cannot be set back."""
     status = os.stat(path) if os.path.exists(path) else None
     marks = status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return int(short_hash([path, marks]), 16)
+    return int(short_hash([name or path, marks]), 16)
 
 
 def cached_store(

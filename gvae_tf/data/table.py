@@ -8,6 +8,10 @@ from pathlib import Path
 from gvae_tf.errors import UserError
 
 
+class NoHeaderError(UserError):
+    """No row has all the columns that are needed."""
+
+
 def read_table(
     path: Path, columns: Sequence[str], optional: Sequence[str] = ()
 ) -> dict[int, dict[str, str]]:
@@ -38,7 +42,7 @@ def read_table(
                 line: _named(row, header, (*columns, *optional), f"{path}, line {line}")
                 for line, row in body
             }
-    raise UserError(f"{path} has no header row: it needs the columns {', '.join(columns)}.")
+    raise NoHeaderError(f"{path} has no header row: it needs the columns {', '.join(columns)}.")
 
 
 def _named(row: list[str], header: list[str], names: Sequence[str], where: str) -> dict[str, str]:

@@ -12,6 +12,7 @@ from gvae_tf.evaluation.feature_distance import FEATURE_DISTANCE, FeatureDistanc
 from gvae_tf.evaluation.few_shot import Score, few_shot, scores_of
 from gvae_tf.evaluation.health import EffectiveDims, collapse_of, dims_needed, effective_dims
 from gvae_tf.evaluation.measure import Measure, Scored, Untuned
+from gvae_tf.evaluation.recognition import Recognition
 from gvae_tf.evaluation.swap_error import SWAP_ERROR
 from gvae_tf.evaluation.swap_recognition import SWAP_RECOGNITION, SwapRecognition
 from gvae_tf.evaluation.views import BY_VIEW, ViewAnalysis
@@ -51,6 +52,7 @@ class Scores:
     Attributes:
         collapsed: why the model is no result, or None. If set, the rest serves diagnosis only.
         few_shot: from the content code, by number of shots.
+        recognition, known_subjects: of naming the scored classes, and new pictures of trained ones.
     """
 
     collapsed: str | None
@@ -58,6 +60,8 @@ class Scores:
     classes: int
     images: int
     few_shot: dict[int, Score] = dataclasses.field(default_factory=dict)
+    recognition: Recognition | None = None
+    known_subjects: Recognition | None = None
     baselines: Baselines = dataclasses.field(default_factory=lambda: Baselines({}, {}, {}))
     leak: Score | None = None
     swap_error: float | None = None

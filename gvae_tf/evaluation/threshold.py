@@ -1,26 +1,29 @@
-"""The similarity below which an image is of nobody in a gallery."""
+"""The score below which an image is of nobody in a gallery, and what that costs."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import special
 
 from gvae_tf.data.own.names import loose_name
-from gvae_tf.errors import UserError
-from gvae_tf.evaluation.few_shot import directions, draw_galleries
-from gvae_tf.files import DAMAGED_ARCHIVE, replacing
+from gvae_tf.evaluation.few_shot import directions
+from gvae_tf.evaluation.recognition import class_weights
+from gvae_tf.evaluation.reference import FALSE_ACCEPTS, ReferenceCodes
+from gvae_tf.evaluation.search import Found, NameIndex, centres, pooled_score
 
-# The share of strangers' pictures that may get a name.
-FALSE_ACCEPTS = 0.05
 # Of the gallery's own pictures, that stand in for strangers.
 MOST_STAND_INS = 2000
-SCORES_AT_ONCE = 2**24
+# A stand-in may be several of the gallery's names. Its rival is looked for among so many.
+NAMES_SEARCHED = 4
+# Of a subject's pictures, against which one more is scored.
+MOST_MATES = 32
 # Two codes are of one picture above this cosine.
 SAME_PICTURE = 1 - 1e-5
+# A quantile needs so many scores above it. A rarer one is extrapolated, with an exponential tail.
+FEWEST_ABOVE = 20
 # Real strangers come nearer to a trained class than other trained classes do: about this share of
 # the way to its own pictures.
 TRAINED_SHORTFALL = 0.75
@@ -28,112 +31,139 @@ TRAINED_SHORTFALL = 0.75
 TRAINED_WORTH = 10
 
 
+@dataclasses.dataclass(frozen=True)
+class Enrolled:
+    """A gallery. `trained` says for each of its `names` whether the model trained on that subject,
+    and is None if that is not known."""
+
+    codes: NDArray[Any]
+    names: Sequence[str]
+    index: NameIndex
+    trained: NDArray[np.bool_] | None
+
+
+class StandIns(NamedTuple):
+    """Pictures, each with its best score outside its own name, its score against other pictures of
+    its subject (NaN if there are none), and that subject: a class, or below 0 a gallery's name."""
+
+    rival: NDArray[Any]
+    own: NDArray[Any]
+    subject: NDArray[Any]
+
+
 class Threshold(NamedTuple):
-    """`stand_ins` is the number of subjects that stood in for strangers."""
+    """Attributes:
+    stand_ins: the number of subjects that stood in for strangers.
+    lost: the share of known subjects' pictures that will not get their name; None if no subject
+        that is new to the model can tell.
+    """
 
     score: float
     stand_ins: int
+    lost: float | None
 
 
-@dataclasses.dataclass(frozen=True)
-class ReferenceCodes:
-    """Content codes of the classes of a `split`, made by the model of the name `model`."""
-
-    content: NDArray[Any]
-    class_ids: NDArray[Any]
-    split: str
-    model: str
-    class_names: NDArray[np.str_] = dataclasses.field(default_factory=lambda: np.array([], str))
-
-    def save(self, path: Path) -> None:
-        with replacing(path) as partial:
-            np.savez(partial, **vars(self))
-
-    @classmethod
-    def load(cls, path: Path, model: str) -> Self:
-        remedy = f"run launch.evaluate on {path.parent}, or give a --threshold"
-        try:
-            with path.open("rb") as file, np.load(file) as stored:
-                codes = cls(**{name: stored[name][()] for name in stored})
-        except (*DAMAGED_ARCHIVE, TypeError) as error:
-            raise UserError(f"{path} is missing or damaged: {remedy}.") from error
-        if codes.model != model:
-            raise UserError(f"{path} is of an earlier checkpoint: {remedy}.")
-        return codes
-
-    def threshold(
-        self, known: NDArray[Any], names: Sequence[str], trained: NDArray[np.bool_] | None
-    ) -> Threshold:
-        """Lets `FALSE_ACCEPTS` of strangers through a gallery of `known` codes with their `names`.
-
-        Subjects that the model never trained on stand in for the strangers: these classes, and
-        the gallery's own. Each is held against every name of this very gallery but its own.
-
-        Args:
-            trained: for each code, whether the model trained on its subject; None if not known.
-        """
-        labels, name_ids = np.unique(names, return_inverse=True)
-        gallery, unit = directions(known), directions(self.content)
-        own_names = self._own_names(unit, gallery, labels, name_ids)
-        # A subject that is among these classes too stands in once.
-        is_class = np.isin(name_ids, np.nonzero(own_names)[1])
-        new = np.flatnonzero(False if trained is None else ~trained & ~is_class)
-        new = _spread_over_names(new, name_ids)
-
-        scores = np.concatenate(
-            [
-                _best(unit, gallery, lambda rows: own_names[self.class_ids[rows]][:, name_ids]),
-                _best(gallery[new], gallery, lambda rows: name_ids[new[rows], None] == name_ids),
-            ]
-        )
-        subjects = np.concatenate([self.class_ids, -1 - name_ids[new]])[np.isfinite(scores)]
-        worth = min(1, TRAINED_WORTH / len(own_names)) if self.split == "train" else 1
-        bound = _upper_bound(scores[np.isfinite(scores)], subjects, worth)
-        if self.split == "train":
-            share = np.mean(is_class if trained is None else is_class | trained)
-            usual = self._usual_own_score(unit, int(np.median(np.bincount(name_ids))))
-            bound += TRAINED_SHORTFALL * float(share) * max(0.0, usual - bound)
-        return Threshold(bound, len(np.unique(subjects)))
-
-    def _own_names(
-        self,
-        unit: NDArray[Any],
-        gallery: NDArray[Any],
-        labels: NDArray[Any],
-        name_ids: NDArray[Any],
-    ) -> NDArray[np.bool_]:
-        """`[classes, names]`: true where a name is that class, by its spelling or its pictures."""
-        same = np.zeros((self.class_ids.max() + 1, len(labels)), bool)
-        by_ending: dict[str, list[int]] = {}
-        for index, label in enumerate(labels.tolist()):
-            by_ending.setdefault(_ending(label), []).append(index)
-        for index, name in enumerate(self.class_names.tolist()):
-            same[index, by_ending.get(_ending(name), [])] = True
-        for rows in _blocks(unit, gallery):
-            pictures, places = np.nonzero(unit[rows] @ gallery.T > SAME_PICTURE)
-            same[self.class_ids[rows][pictures], name_ids[places]] = True
-        if self.split == "train":
-            # Training has drawn each class together: a name as near as its own pictures is it.
-            centres = _centres(unit, self.class_ids)
-            own = np.bincount(self.class_ids, np.vecdot(unit, centres[self.class_ids]))
-            likeness = centres @ _centres(gallery, name_ids).T
-            is_nearest = likeness == likeness.max(axis=1, keepdims=True)
-            same |= is_nearest & (likeness > (own / np.bincount(self.class_ids))[:, None])
-        return same
-
-    def _usual_own_score(self, unit: NDArray[Any], shots: int) -> float:
-        """Of a picture against the nearest of `shots` others of its class."""
-        shots = min(shots, int(np.bincount(self.class_ids).max()) - 1)
-        if not shots:
-            return 1.0
-        (drawn,) = draw_galleries(self.class_ids, shots, splits=1)
-        is_probe = self.class_ids[drawn[:, :1]] == self.class_ids
-        is_probe[:, drawn.ravel()] = False
-        return float(np.median((unit[drawn] @ unit.T).max(axis=1)[is_probe]))
+def usual_shots(name_ids: NDArray[Any]) -> int:
+    return min(int(np.median(np.bincount(name_ids))), MOST_MATES)
 
 
-def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any], worth: float) -> float:
-    """The score that `FALSE_ACCEPTS` of a new subject's pictures exceed.
+def fit_threshold(
+    reference: ReferenceCodes, gallery: Enrolled, false_accepts: float = FALSE_ACCEPTS
+) -> Threshold:
+    """Subjects that the model never trained on stand in for the strangers: the `reference` classes,
+    and the gallery's own. Each is held against every name of this very gallery but its own."""
+    of_classes, is_class = _reference_stand_ins(reference, gallery)
+    # A subject that is among those classes too stands in once.
+    is_new = is_class & False if gallery.trained is None else ~gallery.trained & ~is_class
+    both = zip(of_classes, _own_stand_ins(gallery, is_new), strict=True)
+    rival, own, subject = map(np.concatenate, both)
+    usable, classes = np.isfinite(rival), reference.class_ids.max() + 1
+    worth = 1 if reference.are_unseen else min(1, TRAINED_WORTH / classes)
+    bound = _upper_bound(rival[usable], subject[usable], worth, 1 - false_accepts)
+    if not reference.are_unseen:
+        share = np.mean(is_class if gallery.trained is None else is_class | gallery.trained)
+        scores = of_classes.own[~np.isnan(of_classes.own)]
+        usual = float(np.median(scores)) if len(scores) else 1.0
+        bound += TRAINED_SHORTFALL * float(share) * max(0.0, usual - bound)
+
+    # The gallery's own subjects have a picture fewer to go by, so they count only if no class can.
+    telling = ~np.isnan(own) & ((subject >= 0) == reference.are_unseen)
+    weights = class_weights(np.unique(subject[telling], return_inverse=True)[1])
+    is_lost = (own < np.maximum(rival, bound))[telling]
+    lost = float(np.average(is_lost, weights=weights)) if telling.any() else None
+    return Threshold(bound, len(np.unique(subject[usable])), lost)
+
+
+def _reference_stand_ins(
+    reference: ReferenceCodes, gallery: Enrolled
+) -> tuple[StandIns, NDArray[np.bool_]]:
+    """It also says which of the gallery's names are those classes."""
+    unit, ids, index = directions(reference.content), reference.class_ids, gallery.index
+    found, count = index.best_names(unit, NAMES_SEARCHED), len(gallery.names)
+    classes, names = np.array([*_same_subjects(reference, gallery, found)], int).reshape(-1, 2).T
+    is_own = np.isin(ids[:, None] * count + index.name_ids[found.rows], classes * count + names)
+    members = [np.flatnonzero(ids == one) for one in range(ids.max() + 1)]
+    shots = usual_shots(index.name_ids)
+    own = _own_scores(unit, range(len(ids)), [members[one] for one in ids], shots, index.pooling)
+    rival = np.where(is_own, -np.inf, found.scores).max(axis=1)
+    return StandIns(rival, own, ids), np.isin(np.arange(count), names)
+
+
+def _own_stand_ins(gallery: Enrolled, is_new: NDArray[np.bool_]) -> StandIns:
+    index = gallery.index
+    rows = np.flatnonzero(is_new[index.name_ids])
+    if len(rows) > MOST_STAND_INS:
+        chances = 1 / index.sizes[index.name_ids[rows]]
+        rows = np.random.RandomState(0).choice(rows, MOST_STAND_INS, False, chances / chances.sum())
+    ids, found = index.name_ids[rows], index.best_names(gallery.codes[rows], 2)
+    rival = np.where(index.name_ids[found.rows] == ids[:, None], -np.inf, found.scores).max(axis=1)
+    own = _own_scores(gallery.codes, rows, [*map(index.rows_of, ids)], MOST_MATES, index.pooling)
+    return StandIns(rival, own, -1 - ids)
+
+
+def _own_scores(
+    codes: NDArray[Any], rows: Any, members: Sequence[NDArray[Any]], shots: int, pooling: float
+) -> NDArray[Any]:
+    """Of each of `rows` against `shots` random others of its `members`."""
+    random, scores = np.random.default_rng(0), np.full(len(rows), np.nan)
+    for place, (row, group) in enumerate(zip(rows, members, strict=True)):
+        mates = random.choice(group, min(shots + 1, len(group)), replace=False)
+        probe, *others = unit = directions(codes[[row, *mates[mates != row][:shots]]])
+        if others:
+            centre = directions(unit[1:].sum(axis=0, keepdims=True))[0]
+            scores[place] = pooled_score(max(unit[1:] @ probe), centre @ probe, pooling)
+    return scores
+
+
+def _same_subjects(
+    reference: ReferenceCodes, gallery: Enrolled, found: Found
+) -> set[tuple[int, int]]:
+    """The pairs of a class and a name that are one, by their spelling or their pictures."""
+    unit, ids, index = directions(reference.content), reference.class_ids, gallery.index
+    by_ending: dict[str, list[int]] = {}
+    for one, name in enumerate(reference.class_names.tolist()):
+        by_ending.setdefault(_ending(name), []).append(one)
+    same = {
+        (one, name_id)
+        for name_id, name in enumerate(gallery.names)
+        for one in by_ending.get(_ending(name), ())
+    }
+    for rows in found.rows.T:
+        is_same = (rows >= 0) & (np.vecdot(unit, directions(gallery.codes[rows])) > SAME_PICTURE)
+        same.update(zip(ids[is_same], index.name_ids[rows[is_same]], strict=True))
+    if not reference.are_unseen:
+        # Training has drawn each class together: a name as near as its own pictures is it.
+        middles = centres(unit, ids)
+        own = np.bincount(ids, np.vecdot(unit, middles[ids])) / np.bincount(ids)
+        for one, name_id in enumerate(index.name_ids[index.best_names(middles, 1).rows[:, 0]]):
+            total = directions(gallery.codes[index.rows_of(name_id)]).sum(axis=0, keepdims=True)
+            if directions(total)[0] @ middles[one] > own[one]:
+                same.add((one, name_id))
+    return same
+
+
+def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any], worth: float, level: float) -> float:
+    """The score below which `level` of a new subject's pictures stay.
 
     It is their quantile, with a gallery's subject counted as 1 and a class as `worth`, plus what
     Student's prediction interval adds to the normal one for so few subjects. Cosines are taken by
@@ -144,38 +174,13 @@ def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any], worth: float) -> 
     if (count := np.where(ids < 0, 0.5, 1).sum()) < 2:
         return SAME_PICTURE
     values = np.arctanh(scores.astype(np.float64).clip(-SAME_PICTURE, SAME_PICTURE))
-    weights, level = (np.where(ids < 0, 1, worth) / sizes)[subjects], 1 - FALSE_ACCEPTS
-    quantile = np.quantile(values, level, weights=weights, method="inverted_cdf")
+    weights = (np.where(ids < 0, 1, worth) / sizes)[subjects]
+    observed = min(level, max(0.5, 1 - FEWEST_ABOVE / len(values)))
+    quantile = np.quantile(values, observed, weights=weights, method="inverted_cdf")
     spread = np.cov(values, aweights=weights, ddof=0) ** 0.5
     student = special.stdtrit(count - 1, level) * ((count + 1) / (count - 1)) ** 0.5
-    return float(np.tanh(quantile + (student - special.ndtri(level)) * spread))
-
-
-def _best(
-    probes: NDArray[Any], gallery: NDArray[Any], is_own: Callable[[slice], NDArray[np.bool_]]
-) -> NDArray[Any]:
-    """Each probe's highest score outside its own name; minus infinity if there is no other."""
-    best = np.empty(len(probes))
-    for rows in _blocks(probes, gallery):
-        best[rows] = np.where(is_own(rows), -np.inf, probes[rows] @ gallery.T).max(axis=1)
-    return best
-
-
-def _blocks(probes: NDArray[Any], gallery: NDArray[Any]) -> list[slice]:
-    step = max(1, SCORES_AT_ONCE // len(gallery))
-    return [slice(start, start + step) for start in range(0, len(probes), step)]
-
-
-def _spread_over_names(rows: NDArray[Any], name_ids: NDArray[Any]) -> NDArray[Any]:
-    """At most `MOST_STAND_INS` of `rows`, drawn so that each name is as likely as any other."""
-    if len(rows) <= MOST_STAND_INS:
-        return rows
-    chances = 1 / np.bincount(name_ids)[name_ids[rows]]
-    return np.random.RandomState(0).choice(rows, MOST_STAND_INS, False, chances / chances.sum())
-
-
-def _centres(unit: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.float32]:
-    return directions(sparse.csr_array((np.ones(len(ids)), (ids, np.arange(len(ids))))) @ unit)
+    tail = np.mean(values[values >= quantile] - quantile) * np.log((1 - observed) / (1 - level))
+    return float(np.tanh(quantile + tail + (student - special.ndtri(level)) * spread))
 
 
 def _ending(name: str) -> str:

@@ -185,5 +185,5 @@ def _listed_class_sizes(settings: Run) -> list[int]:
     """Empty unless a list of files tells them before the data is prepared."""
     options, location = settings.data_options, settings.data.data_dir
     if isinstance(options, Folder) and location and not options.image_size:
-        return training_class_sizes(location, options.group_depth)
+        return training_class_sizes(location, options)
     return []

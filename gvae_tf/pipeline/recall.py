@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+from gvae_tf.config.data import OWN_DATA
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.errors import UserError
@@ -20,6 +21,14 @@ def own_training(dataset: Dataset, run: RunDirectory) -> GroupedImages | None:
         training = training_data(dataset, settings)
         if run.read_manifest().is_of(dataset, training):
             return training
+    return None
+
+
+def trained_on(run: RunDirectory) -> GroupedImages | None:
+    """The user's own data that the run names, if that is still as it was."""
+    with contextlib.suppress(UserError, OSError):
+        if (settings := run.read_settings()).dataset in OWN_DATA:
+            return own_training(dataset_of(settings), run)
     return None
 
 

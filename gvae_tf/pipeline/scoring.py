@@ -20,10 +20,11 @@ from gvae_tf.evaluation.domains import study_of
 from gvae_tf.evaluation.health import collapse_of, dims_needed, effective_dims
 from gvae_tf.evaluation.pictures import draw_pictures, mosaic
 from gvae_tf.evaluation.poses import find_poses
-from gvae_tf.evaluation.threshold import ReferenceCodes
+from gvae_tf.evaluation.reference import ReferenceCodes
 from gvae_tf.files import replacing, write_json
 from gvae_tf.models import GroupModel
-from gvae_tf.pipeline.recall import own_training, seen_by, splits_of
+from gvae_tf.pipeline.naming import naming_scores
+from gvae_tf.pipeline.recall import own_training, seen_by, splits_of, trained_on
 from gvae_tf.pipeline.splits import Splits, excerpt, other_data, other_split
 from gvae_tf.results import Results
 from gvae_tf.training.history import History
@@ -72,7 +73,10 @@ def score(
         if training is None:
             seen = seen_by(run).without_names() if new_subjects else seen_by(run)
             pooled = not (eval_split or dataset.is_built_in or dataset.factors)
-            splits = other_data(dataset, "all" if pooled else split, seen, first_split)
+            split = "all" if pooled else split
+            splits = other_data(
+                dataset, split, seen, first_split, lambda: None if new_subjects else trained_on(run)
+            )
         else:
             splits = splits_of(run, dataset, training, new_subjects)
             if in_place and not new_subjects:
@@ -99,6 +103,9 @@ def score_splits(
     given = splits.training, dataset.factors, untuned
     allowed = has_pose, feature_distance or settings.pretrained.uses_hub
     scores = measures.score(coder, scored, codes, held_out, by_class, *given, *allowed)
+    reference = _reference_codes(coder, splits) if splits.is_own else None
+    naming, mistakes = naming_scores(coder, splits, codes.content, reference)
+    scores = dataclasses.replace(scores, **naming)
     poses = None
     if model.swaps and has_pose and not model.takes_vectors:
         poses = find_poses(coder, splits.training)
@@ -127,14 +134,14 @@ def score_splits(
         poses=poses,
     )
     grids = draw_pictures(coder, splits.training, scored, codes, poses) if has_pose else {}
-    pictures: dict[str, Any] = {name: mosaic(grid) for name, grid in grids.items()}
+    pictures: dict[str, Any] = {name: mosaic(grid) for name, grid in grids.items()} | mistakes
     if scores.domains:
         pictures |= vars(study_of(splits.training, scored).code_map(coder))
     with replacing(output.pictures) as partial:
         np.savez_compressed(partial, **pictures)
     write_json(output.metrics, results)
-    if output.manifest.exists():
-        _reference_codes(coder, splits).save(output.reference_codes)
+    if reference and output.manifest.exists():
+        reference.save(output.reference_codes)
         output.seal(output.metrics, output.pictures, output.reference_codes)
     return results
 

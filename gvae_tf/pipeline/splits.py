@@ -1,19 +1,23 @@
 """The images on which a run trains, chooses its checkpoint and is scored."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from gvae_tf.config import Run
 from gvae_tf.data import GroupedImages
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.errors import UserError
 from gvae_tf.pipeline.preparing import trained_splits
-from gvae_tf.pipeline.unseen import Unseen, evened, to_score, unseen
+from gvae_tf.pipeline.unseen import KnownAgain, Unseen, evened, known_again, to_score, unseen
 from gvae_tf.training.seen import CHOSEN, Seen, Use
 
 # Few enough to look at ten times in a run.
 VALIDATION_CLASSES, VALIDATION_IMAGES, VALIDATION_VALUES = 250, 1500, 10**8
 VOUCH = "launch.evaluate --new_subjects"
+
+# What the run trained on, or a way to look for that.
+type Trained = GroupedImages | Callable[[], GroupedImages | None]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Splits:
     notes: what is not scored, and why.
     is_own: whether the run trained on `dataset`.
     chose_checkpoint: whether `scored` includes `choosing`.
+    known: new pictures of the classes that the run trained on.
     """
 
     dataset: Dataset
@@ -39,6 +44,7 @@ class Splits:
     choosing: GroupedImages | None = None
     is_own: bool = True
     chose_checkpoint: bool = False
+    known: KnownAgain | None = None
 
 
 def own_splits(
@@ -59,16 +65,23 @@ def own_splits(
     if choosing:
         seen = seen.adding(Use(CHOSEN, dataset.source), choosing)
 
-    left = Unseen(None) if split == "train" else unseen(dataset.read([split]), dataset, seen)
-    if left.data:
-        return Splits(dataset, split, training, left.data, seen, left.notes, validation, choosing)
-    notes = [*left.notes, _why_no_scores(settings, split, seen, left)]
-    sample = evened(to_score(training))
-    return Splits(dataset, "train", training, sample, seen, notes, validation, choosing)
+    left, known = Unseen(None), None
+    if split != "train":
+        left, known = _held_out(dataset, [split], seen, training)
+    notes = _notes(left, known)
+    if not (left.data or known):
+        notes.append(_why_no_scores(settings, split, seen, left))
+    split, scored = (split, left.data) if left.data else ("train", evened(to_score(training)))
+    return Splits(dataset, split, training, scored, seen, notes, validation, choosing, known=known)
 
 
 def has_validation(dataset: Dataset, settings: Run) -> bool:
-    return "validation" in dataset.splits and "validation" not in trained_splits(dataset, settings)
+    """New pictures of trained classes are too easy to choose by."""
+    if "validation" not in dataset.splits or "validation" in trained_splits(dataset, settings):
+        return False
+    groups = dataset.groups_in("validation")
+    new = groups - dataset.groups_in("train")
+    return bool(dataset.factors) or dataset.is_built_in or new == groups or len(new) > 1
 
 
 def other_split(own: Splits, settings: Run, split: str) -> Splits:
@@ -76,19 +89,42 @@ def other_split(own: Splits, settings: Run, split: str) -> Splits:
     if split in trained_splits(own.dataset, settings):
         raise UserError(f"The run trained on the {split} classes: score it on other data.")
     seen = own.seen.in_training() if split == "validation" else own.seen
-    left = _some_unseen(own.dataset, [split], seen)
-    assert left.data
+    found = _some_held_out(own.dataset, [split], seen, own.training)
     chose = split == "validation" and own.choosing is not None
-    return dataclasses.replace(
-        own, split=split, scored=left.data, notes=left.notes, chose_checkpoint=chose
-    )
+    return dataclasses.replace(own, **_scoring(split, *found), chose_checkpoint=chose)
 
 
-def other_data(dataset: Dataset, split: str, seen: Seen, first_split: GroupedImages) -> Splits:
-    left = _some_unseen(dataset, dataset.splits if split == "all" else [split], seen)
-    assert left.data
-    training = first_split if "train" in dataset.splits else left.data
-    return Splits(dataset, split, training, left.data, seen, left.notes, is_own=False)
+def other_data(
+    dataset: Dataset, split: str, seen: Seen, first_split: GroupedImages, trained: Trained
+) -> Splits:
+    found = _some_held_out(dataset, dataset.splits if split == "all" else [split], seen, trained)
+    scoring = _scoring(split, *found)
+    training = first_split if "train" in dataset.splits else scoring["scored"]
+    return Splits(dataset, training=training, seen=seen, is_own=False, **scoring)
+
+
+def _scoring(split: str, left: Unseen, known: KnownAgain | None) -> dict[str, Any]:
+    """The fields of `Splits` that say what is scored."""
+    scored = left.data or (known and known.probes)
+    split = split if left.data else "train"
+    return {"split": split, "scored": scored, "notes": _notes(left, known), "known": known}
+
+
+def _held_out(
+    dataset: Dataset, splits: Sequence[str], seen: Seen, trained: Trained
+) -> tuple[Unseen, KnownAgain | None]:
+    left = unseen(data := dataset.read(splits), dataset, seen)
+    if dataset.is_built_in or dataset.factors or not left.known_groups:
+        return left, None
+    training = trained() if callable(trained) else trained
+    return left, known_again(data, training, seen) if training else None
+
+
+def _notes(left: Unseen, known: KnownAgain | None) -> list[str]:
+    if known is None:
+        return left.notes
+    others = max(0, left.known_groups - len(known.probes.class_sizes))
+    return Unseen(None, others, left.copies + known.copies).notes
 
 
 def excerpt(data: GroupedImages) -> GroupedImages:
@@ -102,15 +138,17 @@ def _half(validation: GroupedImages, dataset: Dataset) -> GroupedImages | None:
     return validation.some_classes(half) if half > 1 and not dataset.factors else None
 
 
-def _some_unseen(dataset: Dataset, splits: Sequence[str], seen: Seen) -> Unseen:
+def _some_held_out(
+    dataset: Dataset, splits: Sequence[str], seen: Seen, trained: Trained
+) -> tuple[Unseen, KnownAgain | None]:
     if not seen.complete:
         raise UserError(
             "The run does not record what it trained on, and that data has changed or gone: "
             "give --new_subjects if it trained on none of these subjects."
         )
-    left = unseen(dataset.read(splits), dataset, seen)
-    if left.data:
-        return left
+    left, known = _held_out(dataset, splits, seen, trained)
+    if left.data or known:
+        return left, known
     remedy = "give two groups or more that are new to it, with two different pictures each"
     if left.known_groups:
         remedy += ", or --new_subjects if other subjects only share their names"

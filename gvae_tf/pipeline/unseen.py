@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gvae_tf.data.copies import is_first_copy, sketch
+from gvae_tf.data.copies import Sketches, is_first_copy, sketch
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.grouped_images import FEWEST_EXCERPTED, GroupedImages
 from gvae_tf.data.own.names import SYNTHETIC, counted
@@ -17,6 +17,17 @@ from gvae_tf.training.seen import Seen
 # Scoring compares every image with every class, in memory.
 MOST_CLASSES, MOST_IMAGES, MOST_BYTES = 500, 10_000, 2**28
 MOST_VIEWS = 64
+# Of a trained class's pictures, in the gallery that names its new ones.
+KNOWN_SHOTS = 10
+
+
+class KnownAgain(NamedTuple):
+    """New pictures of trained classes, and training pictures to name them by. `copies` were left
+    out."""
+
+    gallery: GroupedImages
+    probes: GroupedImages
+    copies: int
 
 
 class Unseen(NamedTuple):
@@ -44,10 +55,9 @@ def unseen(data: GroupedImages, dataset: Dataset, seen: Seen) -> Unseen:
     """
     if not seen.complete:
         return Unseen(None)
-    if SYNTHETIC in data.other_factors:
-        if not (real := np.strings.lower(data.other_factors[SYNTHETIC]) != "yes").any():
-            return Unseen(None)
-        data = _chosen(data, real)
+    if not (real := _is_real(data)).any():
+        return Unseen(None)
+    data = _chosen(data, real)
     assert data.class_names is not None
     by_class = not dataset.factors
     named = seen.has_names(data.class_names.tolist(), dataset.source, dataset.names) & by_class
@@ -66,12 +76,37 @@ def unseen(data: GroupedImages, dataset: Dataset, seen: Seen) -> Unseen:
     renamed = (2 * np.bincount(data.class_ids, met) > data.class_sizes) & by_class
     kept = of_new_group = ~renamed[data.class_ids]
     if not dataset.is_built_in:
-        firsts = map(is_first_copy, np.split(sketches, data.class_starts[1:]))
-        kept = kept & ~met & np.concatenate(list(firsts))
+        kept = kept & ~met & _is_first_in_class(data, sketches)
     left = _comparable(data, kept) if by_class else _in_every_domain(data, kept)
     if left and by_class and not dataset.is_built_in:
         left = evened(left)
     return Unseen(left, int(named.sum() + renamed.sum()), int((of_new_group & ~kept).sum()))
+
+
+def known_again(data: GroupedImages, training: GroupedImages, seen: Seen) -> KnownAgain | None:
+    """The pictures in `data` that show classes of `training`, by name, and that are not `seen`."""
+    assert training.class_names is not None
+    chosen = np.isin(data.labels(), training.class_names) & _is_real(data)
+    if not (seen.complete and chosen.any()):
+        return None
+    data = to_score(_chosen(data, chosen))
+    sketches = sketch(data.images)
+    kept = ~seen.has_pictures(sketches) & _is_first_in_class(data, sketches)
+    if len(np.unique(data.class_ids[kept])) < 2:
+        return None
+    probes = evened(_chosen(data, kept))
+    if len(training.class_sizes) > MOST_CLASSES:
+        training = training.subset(np.isin(training.labels(), probes.labels()))
+    return KnownAgain(training.at_most(KNOWN_SHOTS), probes, int((~kept).sum()))
+
+
+def _is_real(data: GroupedImages) -> NDArray[np.bool_]:
+    marks = data.other_factors.get(SYNTHETIC)
+    return np.ones(len(data.images), bool) if marks is None else np.strings.lower(marks) != "yes"
+
+
+def _is_first_in_class(data: GroupedImages, sketches: Sketches) -> NDArray[np.bool_]:
+    return np.concatenate([*map(is_first_copy, np.split(sketches, data.class_starts[1:]))])
 
 
 def to_score(data: GroupedImages) -> GroupedImages:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from gvae_tf.config.data import BUILT_IN
+from gvae_tf.data.own.names import as_text
 from gvae_tf.evaluation.pictures import GAP, as_pillow
 
 
@@ -30,7 +31,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(png=png_address, data_name=data_name)
+    environment.filters.update(png=png_address, data_name=data_name, as_text=as_text)
     environment.globals.update(gap=GAP)
     return environment.get_template(template).render(**values)
 

@@ -10,6 +10,7 @@ from gvae_tf.evaluation.poses import AMOUNTS
 from gvae_tf.evaluation.scores import MEASURES
 from gvae_tf.report.curves import computed_terms, training_curves
 from gvae_tf.report.domains import code_map_figure
+from gvae_tf.report.recognition import sections
 from gvae_tf.report.rendering import render
 from gvae_tf.report.summary import score_rows
 from gvae_tf.report.swaps import settable, swap_rows, swap_verdict, swap_warning
@@ -35,6 +36,7 @@ def run_page(
         measures=[one for one in MEASURES if one.title and results.of(one) is not None],
         advice=collapse_advice(results),
         verdict=verdict(results),
+        recognition=sections(results),
         swap_rows=swap_rows(results),
         swap_verdict=swap_verdict(results),
         swap_warning=swap_warning(results),

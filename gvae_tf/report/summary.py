@@ -6,6 +6,7 @@ from gvae_tf.evaluation.baselines import UNTUNED_TRUNK
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.few_shot import Score
 from gvae_tf.report.domains import OUTER_MEAN, measures
+from gvae_tf.report.recognition import sections
 from gvae_tf.report.rendering import data_name
 from gvae_tf.report.swaps import swap_verdict, swap_warning
 from gvae_tf.report.verdict import raw_name, scored_classes, verdict
@@ -65,8 +66,9 @@ def _domain_rows(study: DomainScores, runs: Sequence[Results]) -> Rows:
 
 def summary(results: Results) -> str:
     """Of a run that has not collapsed."""
+    rates = [section.sentence for section in sections(results)]
     if not results.few_shot:
-        return "\n".join(["There are no scores.", *results.notes])
+        return "\n".join([*(rates or ["There are no scores."]), *results.notes])
     scored = scored_classes(results)
     if results.domains:
         scored = (
@@ -82,6 +84,6 @@ def summary(results: Results) -> str:
     ]
     dims = ", ".join(f"{count} {code}" for code, count in results.effective_dims.by_code().items())
     heading = f"{scored} of {data_name(results.dataset)}{options}:"
-    verdicts = verdict(results), swap_verdict(results), swap_warning(results)
+    verdicts = verdict(results), *rates, swap_verdict(results), swap_warning(results)
     lines = [heading, *table, *verdicts, f"Effective dimensions: {dims}.", *results.notes]
     return "\n".join(filter(None, lines))

@@ -53,6 +53,9 @@ def models_answer(function: Any, request: Request) -> dict[str, tf.Tensor]:
 def check_answer(name: str, expected: Mapping[str, tf.Tensor], answer: Request) -> None:
     """`answer` is the export's."""
     for output, values in expected.items():
+        # Made-up pictures may lie between two names, and their scores are compared.
+        if output == "name":
+            continue
         ours, theirs = _numbers(values), _numbers(tf.constant(answer[output]))
         if not np.isfinite(ours).all():
             raise UserError(f"The model's {output} is not finite, so nothing is exported: retrain.")

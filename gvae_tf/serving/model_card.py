@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from gvae_tf.models import GroupModel
+from gvae_tf.serving.identifying import GalleryFacts
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,15 +50,22 @@ class ModelCard:
     versions: dict[str, str]
     run: Origin | None
     signatures: dict[str, Signature]
+    gallery: GalleryFacts | None
 
 
-def model_card(model: GroupModel, functions: Mapping[str, Any], run: Origin | None) -> ModelCard:
+def model_card(
+    model: GroupModel,
+    functions: Mapping[str, Any],
+    run: Origin | None,
+    gallery: GalleryFacts | None,
+) -> ModelCard:
     return ModelCard(
         model=type(model).__name__,
         name=model.digest,
         versions={"gvae_tf": importlib.metadata.version("gvae_tf"), "tensorflow": tf.__version__},
         run=run,
         signatures={name: _signature(function) for name, function in functions.items()},
+        gallery=gallery,
     )
 
 

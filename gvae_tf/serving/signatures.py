@@ -5,7 +5,9 @@ from typing import Any
 
 import tensorflow as tf
 
+from gvae_tf.errors import UserError
 from gvae_tf.models import GroupModel
+from gvae_tf.serving.identifying import ServedGallery
 from gvae_tf.serving.picture_bytes import decode_pictures, encode_pictures
 from gvae_tf.serving.shape_checks import Check, checked
 
@@ -13,10 +15,22 @@ Outputs = dict[str, tf.Tensor]
 MASK = tf.TensorSpec((None, None), tf.bool, "mask")
 
 
-def signatures(model: GroupModel, check: Check = checked) -> dict[str, Any]:
+def signatures(
+    model: GroupModel, check: Check = checked, gallery: ServedGallery | None = None
+) -> dict[str, Any]:
     """`tf.function`s by name, each with an input signature that names its inputs. Each refuses
     inputs of another shape, by `check`."""
-    return {name: _checking(function, check) for name, function in _unchecked(model).items()}
+    served = _unchecked(model)
+    if gallery is not None:
+        if (encoder := served.get("encoder_bytes")) is None:
+            raise UserError("This model takes no picture files, so it can serve no gallery.")
+
+        @_taking(*encoder.input_signature)
+        def identify_bytes(files: tf.Tensor) -> Outputs:
+            return gallery(encoder(files)["content"])
+
+        served["identify_bytes"] = identify_bytes
+    return {name: _checking(function, check) for name, function in served.items()}
 
 
 def _checking(function: Any, check: Check) -> Any:

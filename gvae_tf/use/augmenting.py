@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from gvae_tf.config.layout import Layout
 from gvae_tf.data.own.from_files import TABLES, list_files, list_gallery
 from gvae_tf.data.own.names import SYNTHETIC, Labels, Listing, as_text
 from gvae_tf.errors import UserError
@@ -42,8 +43,8 @@ def _listing(source: str) -> Listing:
         return Listing([source], [Labels(as_text(os.path.splitext(source)[0]))], [])
     if os.path.isdir(source):
         with contextlib.suppress(UserError):
-            return list_files(source, None)
-    return list_gallery(source, None)
+            return list_files(source, Layout())
+    return list_gallery(source, Layout())
 
 
 def write_swaps(

@@ -8,12 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gvae_tf.data.own.boxes import file_of
 from gvae_tf.data.own.examples import MOST_CHANNELS, as_example, rows_of
 from gvae_tf.data.own.media import MediaReader, find_media, unreadable_note
 from gvae_tf.data.own.names import MOST_LISTED, as_text
 from gvae_tf.data.pixel_values import as_grey
 from gvae_tf.errors import UserError
 from gvae_tf.use.embedding import Embedding
+
+
+class NothingReadError(UserError):
+    """There are no examples, or no file of them can be read."""
 
 
 class Inputs:
@@ -59,7 +64,7 @@ class Inputs:
             yield name, index, as_grey(values) if self._shape[2:] == (1,) else values
         if not count:
             note = unreadable_note(self.unreadable, MOST_LISTED)
-            raise UserError(note if self.paths else "There are no examples.")
+            raise NothingReadError(note if self.paths else "There are no examples.")
 
     def _files(self) -> Iterator[tuple[str, int, NDArray[Any]]]:
         reader = MediaReader(self.paths, (self._shape[0], self._shape[1]), self._frame_step)
@@ -104,7 +109,7 @@ def _is_path(row: Any) -> bool:
 def _paths(places: Iterable[Any]) -> list[str]:
     paths = []
     for place in map(os.fsdecode, places):
-        if not os.path.exists(place):
+        if not os.path.exists(file_of(place)):
             raise UserError(f"{as_text(place)} does not exist: check the path.")
         found = find_media(place) if os.path.isdir(place) else [place]
         if not found:

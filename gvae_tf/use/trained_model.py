@@ -2,25 +2,23 @@
 
 import contextlib
 import functools
-import itertools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gvae_tf.config.layout import Layout
 from gvae_tf.data.dataset import OWN_SOURCE
-from gvae_tf.data.own.from_files import list_gallery
-from gvae_tf.data.own.names import counted, group_names
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation import pictures
-from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
 from gvae_tf.evaluation.pictures import Grid
 from gvae_tf.evaluation.poses import AMOUNTS, Poses
-from gvae_tf.evaluation.threshold import ReferenceCodes
+from gvae_tf.evaluation.reference import ReferenceCodes
 from gvae_tf.models import GroupModel
+from gvae_tf.pipeline import export
 from gvae_tf.report.swaps import swap_warning
 from gvae_tf.results import Results, read_results
 from gvae_tf.training.device import take_gpu_memory_as_needed
@@ -28,23 +26,21 @@ from gvae_tf.training.drawing import NO_POSE
 from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.seen import Seen
 from gvae_tf.use import projector
+from gvae_tf.use.auditing import Audit, audit
+from gvae_tf.use.clustering import Clusters, cluster
+from gvae_tf.use.embedder import Embedder
 from gvae_tf.use.embedding import Embedding
-from gvae_tf.use.gallery import Gallery
-from gvae_tf.use.inputs import Inputs
+from gvae_tf.use.gallery import Gallery, Rules
+from gvae_tf.use.known import Known, is_stored_gallery
 from gvae_tf.use.posing import Posing
+from gvae_tf.use.stored_gallery import check_model
 
 MOST_DRAWN_BYTES = 2**29
-FEW_STAND_INS = 8
 
 
-class TrainedModel:
+class TrainedModel(Embedder):
     """A `source` is a picture, a video, a folder, a list of paths, or an array or list of examples.
-    All are resized as in training. `RunDirectory` describes `model` and `custom_objects`.
-
-    Attributes:
-        model: the Keras model.
-        name: a digest of its weights.
-    """
+    All are resized as in training. `RunDirectory` describes `model` and `custom_objects`."""
 
     def __init__(
         self,
@@ -54,14 +50,8 @@ class TrainedModel:
     ) -> None:
         self._run = RunDirectory(run_dir, model, custom_objects)
         take_gpu_memory_as_needed()
-        self.model, self._history = self._run.usable_model()
-        self.coder = Coder(self.model)
-        self.name = self.model.digest
-
-    def inputs(self, source: Any, frame_step: int = 1) -> Inputs:
-        if isinstance(source, Inputs):
-            return source
-        return Inputs(source, self.model.image_shape, frame_step)
+        keras_model, self._history = self._run.usable_model()
+        super().__init__(keras_model)
 
     def embed(self, source: Any, projector_dir: str | os.PathLike[str] | None = None) -> Embedding:
         """The codes. With a `projector_dir`, it also writes them there for TensorBoard."""
@@ -75,10 +65,10 @@ class TrainedModel:
                 )
 
         if projector_dir is None:
-            return self._embed(inputs, lambda *_: None)
+            return self.encoded(inputs, inputs)
         if self.model.takes_vectors:
             raise UserError("The projector's files are for images: leave out projector_dir.")
-        embedding = self._embed(inputs, keep_thumbnail)
+        embedding = self.encoded(inputs, inputs, keep_thumbnail)
         projector.write_projector(Path(projector_dir), embedding, thumbnails)
         return embedding
 
@@ -88,36 +78,44 @@ class TrainedModel:
         names: Any = None,
         threshold: float | None = None,
         group_depth: int | None = None,
+        *,
+        false_accepts: float | None = None,
+        pooling: float | None = None,
+        **layout: Any,
     ) -> Gallery:
-        """Of a folder with a folder or a picture for each name, or of a CSV file of path and group;
-        or of examples with their `names`. The threshold is fitted to this gallery."""
-        notes: list[str] = []
-        if threshold is not None and not -1 <= threshold <= 1:
-            raise UserError(f"A threshold is a cosine from -1 to 1, not {threshold}.")
-        if names is None:
-            if not isinstance(source, str | os.PathLike):
-                raise UserError("Give a folder or a CSV file, or names: one for each example.")
-            source, labels, notes = list_gallery(os.fsdecode(source), group_depth)
-            names = [label.group for label in labels]
+        """Of a stored gallery; of a folder, a CSV file or saved codes, whose `layout` gives the
+        names; or of examples with their `names`. The threshold is fitted to this gallery."""
+        rules, notes = Rules(threshold, false_accepts, pooling), []
+        reference = self._reference(needed=threshold is None)
+        if is_stored_gallery(source):
+            if not (known := Known.load(source)).names:
+                raise UserError(f"{source} is empty: give launch.gallery pictures to --add.")
+            check_model(known, self.name, source)
         else:
-            names = group_names(names)
-        inputs, indices = self.inputs(source), []
-        if len(names) != (count := inputs.count()):
-            raise UserError(
-                f"There are {count:,} examples but {len(names):,} names: give one each."
-            )
-        known = self._embed(inputs, lambda index, _: indices.append(index))
-        names = [names[index] for index in indices]
-        if threshold is not None:
-            return Gallery(known, names, threshold, None, notes)
-        reference = ReferenceCodes.load(self._run.reference_codes, self.name)
-        fitted = reference.threshold(known.content, names, self._trained_on(names))
-        if fitted.stand_ins < FEW_STAND_INS:
-            notes.append(
-                f"With only {counted(fitted.stand_ins, 'subject')} to stand in for strangers, the "
-                "threshold is strict. If there are no strangers, --threshold=-1 names all."
-            )
-        return Gallery(known, names, fitted.score, reference.split, notes)
+            named = self.named(source, names, Layout(group_depth=group_depth, **layout))
+            known, notes = Known.of(named), named.notes + named.codes.notes
+        return Gallery.of(known, rules, reference, self._trained_on, notes)
+
+    def audit(self, source: Any, names: Any = None, frame_step: int = 1, **layout: Any) -> Audit:
+        """Looks for wrong labels, copies, and subjects with two names, in what `gallery` takes."""
+        return audit(self, source, names, Layout(**layout), frame_step)
+
+    def cluster(self, source: Any, threshold: float | None = None, frame_step: int = 1) -> Clusters:
+        """Sorts pictures, videos or codes into subjects. Clusters join while the mean cosine
+        between them reaches `threshold`, which by default is fitted."""
+        reference = self._reference(needed=False)
+        return cluster(self.codes_of(source, frame_step), threshold, reference)
+
+    def export(self, output_dir: str | os.PathLike[str], gallery: Gallery | None = None) -> Path:
+        """Adds the next version for TF Serving. With a `gallery`, it has `identify_bytes`."""
+        if gallery and gallery.model != self.name:
+            raise UserError("This gallery is of another model: make it with this one.")
+        return export(self._run, Path(output_dir), gallery.served() if gallery else None)
+
+    def _reference(self, needed: bool) -> ReferenceCodes | None:
+        with contextlib.suppress(*[UserError] * (not needed)):
+            return ReferenceCodes.load(self._run.reference_codes, self.name)
+        return None
 
     def _trained_on(self, names: list[str]) -> NDArray[np.bool_] | None:
         if (seen := Seen.load(self._run.seen)) is None or not seen.complete:
@@ -203,14 +201,3 @@ class TrainedModel:
     def _to_draw(self, source: Any) -> NDArray[Any]:
         self.check_swaps()
         return np.stack([values for _, _, values in self.inputs(source)])
-
-    def _embed(self, inputs: Inputs, each: Callable[[int, NDArray[Any]], None]) -> Embedding:
-        paths, parts, examples = [], [], iter(inputs)
-        while batch := list(itertools.islice(examples, BATCH_SIZE)):
-            for path, index, values in batch:
-                paths.append(path)
-                each(index, values)
-            codes = self.coder.encode(np.stack([values for _, _, values in batch]))._asdict()
-            parts.append({name: code for name, code in codes.items() if "stddev" not in name})
-        means = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return Embedding(paths, means, self.name, inputs.unreadable)

@@ -1,6 +1,5 @@
 """A shop's catalogue, from the folder to codes, names and swaps."""
 
-import csv
 import json
 import shutil
 import signal
@@ -26,53 +25,14 @@ from tests.launch.commands import (
     at_step,
     checkpoint_values,
     command,
-    copying,
     eager_steps,
     last_error,
     train_step,
 )
-from tests.own.files import fading, picture, save, video
+from tests.own.files import fading, save, video
+from tests.own.shop import PLAIN, SHORT, photograph, rows, train
 
 pytestmark = pytest.mark.usefixtures("few_swaps", "short_curves")
-SHORT = ("--flagfile=folder.flags", "--image_size=16", "--steps=130", "--content_dims=16")
-SHORT += ("--encoder_width=16", "--decoder_width=16")
-# Quicker to trace than the preset's model, for what does not depend on the model.
-PLAIN = ("--model=contrastive", "--optimizer=adam")
-
-
-def photograph(product, number):
-    """A product is a pattern, under a cast of colour that is far stronger."""
-    cast = np.random.default_rng([product, number]).uniform(0, 170, 3)
-    return Image.fromarray(np.uint8(np.asarray(picture(product)) / 3 + cast))
-
-
-def train(photos, run_dir, *arguments):
-    return command(
-        "launch.train", *SHORT, f"--data_dir={photos}", f"--run_dir={run_dir}", *arguments
-    )
-
-
-def rows(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-@pytest.fixture(scope="module")
-def photos(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("photos")
-    for product in range(80):
-        for number in range(1 + product % 5):
-            save(folder / f"item{product}" / f"{number}.png", photograph(product, number))
-    (folder / "item3" / "<script>.jpg").write_text("no picture")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def run(photos, tmp_path_factory):
-    run_dir = tmp_path_factory.mktemp("runs") / "shop"
-    with copying(run_dir, 66, run_dir.with_name("broken")):
-        assert train(photos, run_dir, "--checkpoint_steps=33") == 0
-    return run_dir
 
 
 def test_the_report_has_the_scores_that_small_groups_allow(run):
@@ -173,9 +133,11 @@ def test_a_new_folder_is_scored_whole_and_a_trained_one_not_at_all(run, photos, 
         for number in range(3):
             save(tmp_path / "namesakes" / name / f"{number}.png", photograph(500 + place, number))
     evaluate = "launch.evaluate", f"--run_dir={run}", f"--output_dir={tmp_path / 'out'}"
-    for folder, vouching in (("renamed", ["--new_subjects"]), ("namesakes", [])):
-        assert command(*evaluate, f"--data_dir={tmp_path / folder}", *vouching) == 1
-        assert "12 groups that the model has met before" in last_error(capsys)
+    assert command(*evaluate, f"--data_dir={tmp_path / 'renamed'}", "--new_subjects") == 1
+    assert "12 groups that the model has met before" in last_error(capsys)
+    assert command(*evaluate, f"--data_dir={tmp_path / 'namesakes'}") == 0
+    results = read_results(tmp_path / "out" / "metrics.json")
+    assert not results.few_shot and results.known_subjects.top_1.mean < 20
     assert command(*evaluate, f"--data_dir={tmp_path / 'namesakes'}", "--new_subjects") == 0
     assert "12 unseen classes of your data" in capsys.readouterr().out
 

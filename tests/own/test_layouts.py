@@ -5,8 +5,17 @@ import re
 
 import pytest
 
-from gvae_tf.data.own.from_files import list_files, list_gallery
+from gvae_tf.config.layout import Layout
+from gvae_tf.data.own import from_files
 from gvae_tf.errors import UserError
+
+
+def list_files(location, depth, **layout):
+    return from_files.list_files(location, Layout(group_depth=depth, **layout))
+
+
+def list_gallery(location, depth, **layout):
+    return from_files.list_gallery(location, Layout(group_depth=depth, **layout))
 
 
 def made(folder, files):
@@ -38,29 +47,36 @@ def told(listing):
     ],
 )
 @pytest.mark.parametrize("depth", [None, 1, 2])
-def test_a_subject_is_never_on_both_sides(tmp_path, train, test, depth):
+def test_split_folders_are_no_groups(tmp_path, train, test, depth):
     beside = os.path.join(os.path.dirname(train) * ("images/" in train), "seg_pred/seg_pred/1")
     folder = made(tmp_path, f"{train}/a/1,{train}/b/1,{test}/c/1,{beside}")
     labels = {(label.group, label.split) for label in list_files(folder, depth).labels}
     assert labels == {("a", "train"), ("b", "train"), ("c", "test")}
 
     listing = list_files(made(tmp_path, f"{test}/a/2,{test}/c/2"), depth)
-    assert sorted(told(listing).split()) == ["a", "a", "b", "c", "c"]
-    assert "pooled, as they share 1 group (a)" in listing.notes[0]
-    assert "1 file left out" in listing.notes[1]
+    assert sorted(told(listing).split()) == ["a:test", "a:train", "b:train", "c:test", "c:test"]
+    assert "1 file left out" in listing.notes[0]
 
 
 @pytest.mark.parametrize(
     ("files", "depth", "expected"),
     [
-        ("a/test/1 a/train/1 b/train/1", None, "a a b"),
-        ("a/test/1 a/train/1 b/test/1 b/train/1", 2, "a a b b"),
-        ("a/extra/1 a/test/1 a/train/1 b/1", 1, "a a a b"),
-        ("cat_test/1 cat_train/1 dog_test/1 dog_train/1", None, "cat cat dog dog"),
+        ("a/test/1 a/train/1 b/train/1", None, "a:test a:train b:train"),
+        ("a/test/1 a/train/1 b/test/1 b/train/1", 2, "a:test a:train b:test b:train"),
+        ("a/extra/1 a/test/1 a/train/1 b/1", 1, "a a:test a:train b"),
+        (
+            "cat_test/1 cat_train/1 dog_test/1 dog_train/1",
+            None,
+            "cat:test cat:train dog:test dog:train",
+        ),
         ("gallery/a/1 query/b/1", None, "a b"),
         ("test/c.mp4 train/a.mp4 train/test.mp4", None, "c.mp4:test a.mp4:train test.mp4:train"),
         ("test/all/b/1 train/all/a/1", None, "all/b:test all/a:train"),
-        ("test/V/Onion/Leek/1 train/F/Fig/1 train/V/Leek/1", 3, "V/Leek F/Fig V/Leek"),
+        (
+            "test/V/Onion/Leek/1 train/F/Fig/1 train/V/Leek/1",
+            3,
+            "V/Leek:test F/Fig:train V/Leek:train",
+        ),
         ("test/b/front/1 train/a/front/1", 2, "b/front:test a/front:train"),
         ("wrap/a/1 wrap/b/1 wrap/cover", None, "a b"),
         # Subjects whose names only sound like splits.
@@ -172,3 +188,32 @@ def test_a_link_adds_only_what_is_not_there_without_it(tmp_path):
     paths = list_files(str(tmp_path / "data"), None).paths
     names = [os.path.relpath(path, tmp_path / "data")[:-4] for path in paths]
     assert names == ["b/1", "c/1", "c/2", "c/3", "d/1", "eve/1"]
+
+
+@pytest.mark.parametrize(
+    ("files", "pattern", "expected"),
+    [
+        ("0042_c1_017 0042_c2_001 0043_c1_002 -1_c1_003", r"^(\d+)_", "0042 0042 0043"),
+        ("cam1/Ann_Lee_01 cam2/Ann_Lee_02 cam2/Bo_01", r"(.+)_\d+\.", "Ann_Lee Ann_Lee Bo"),
+        (
+            "bounding_box_test/2_a bounding_box_train/1_a gt_bbox/1_b query/2_b",
+            r"^(\d+)_",
+            "2:test 1:train 2:test",
+        ),
+    ],
+)
+def test_the_subject_in_the_files_name(tmp_path, files, pattern, expected):
+    listing = list_files(made(tmp_path, files), None, group_pattern=pattern)
+    assert told(listing) == expected
+    assert len(listing.notes) == (len(expected.split()) < len(files.split()))
+
+
+def test_a_pattern_may_name_the_domain_and_must_fit(tmp_path):
+    folder, named = made(tmp_path, "7_c1 7_c2"), r"(?P<group>\d+)_(?P<domain>c\d)"
+    labels = list_gallery(folder, None, group_pattern=named).labels
+    assert [label[:2] for label in labels] == [("7", "c1"), ("7", "c2")]
+    with pytest.raises(UserError, match=r"finds no group .* such as 7_c1\.png"):
+        list_files(folder, None, group_pattern="(x)")
+    for unclear in ("(", r"\d+", "(a)(b)", "(?P<id>a)"):
+        with pytest.raises(UserError, match="one pair of brackets"):
+            Layout(group_pattern=unclear)

@@ -79,4 +79,6 @@ def _predict(loaded, inputs, signature_name="serving_default"):
     outputs = {name: values.numpy().tolist() for name, values in function(**tensors).items()}
     for name in [name for name in outputs if name.endswith("_bytes")]:
         outputs[name] = [{"b64": base64.b64encode(value).decode()} for value in outputs[name]]
+    if "name" in outputs:
+        outputs["name"] = [value.decode() for value in outputs["name"]]
     return outputs if len(outputs) > 1 else next(iter(outputs.values()))

@@ -1,14 +1,17 @@
 """Reads the groups from a CSV file."""
 
+import contextlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from gvae_tf.data.own.names import SPLIT_NAMES, Labels, Listing, Spellings, as_text
+from gvae_tf.config.layout import BOXES, LABELS
+from gvae_tf.data.own.boxes import file_of, fragment
+from gvae_tf.data.own.names import CLUSTER, SPLIT_NAMES, Labels, Listing, Spellings, as_text
 from gvae_tf.data.store import DECISIVE
-from gvae_tf.data.table import read_table
+from gvae_tf.data.table import NoHeaderError, read_table
 from gvae_tf.errors import UserError
 
 # Many subjects would become one under any of these.
@@ -17,15 +20,18 @@ LOST_NAME = re.compile(r"#N/A|#[A-Z/0]+[!?]|N/A|<NA>|NA|NaN|nan|NULL|null|\d([.,
 MOST_VALUES, LONGEST_VALUE, MOST_FACTORS = 256, 40, 16
 
 
-def list_table(table: str) -> Listing:
-    """In order of path, so that sorting the rows changes nothing."""
+def list_table(table: str, headers: Mapping[str, str]) -> Listing:
+    """In order of path, so that sorting the rows changes nothing. `headers` are the user's own
+    names for columns."""
     labelled: dict[str, Labels] = {}
     folder = os.path.dirname(table)
     spellings = {column: Spellings.in_folder(folder) for column in ("group", "domain", "view")}
-    rows = read_table(Path(table), ["path", "group"], ["domain", "view", "split"])
+    rows = _rows(Path(table), headers)
+    box = next((columns for columns in BOXES if headers.keys() >= set(columns)), ())
     if not rows:
         raise UserError(f"{table} has no row below its header: list the pictures there.")
-    factors = list(_other_factors(list(rows.values())))[:MOST_FACTORS]
+    others = _other_factors(list(rows.values()), {*headers, *headers.values()})
+    factors = list(others)[:MOST_FACTORS]
     for line, row in rows.items():
         where, written, split = f"{table}, line {line}", row["path"], row["split"].lower()
         if not (written and row["group"]):
@@ -41,12 +47,14 @@ def list_table(table: str) -> Listing:
             column: known.of_text(as_text(" ".join(row[column].split())), f"{where}: the {column}")
             for column, known in spellings.items()
         }
-        others = tuple((name, row[name]) for name in factors)
-        labels = Labels(**names, split=SPLIT_NAMES.get(split, ""), others=others)
-        if labelled.setdefault(_find(folder, written), labels)[:-1] != labels[:-1]:
+        further = tuple((name, row[name]) for name in factors)
+        labels = Labels(**names, split=SPLIT_NAMES.get(split, ""), others=further)
+        file = file_of(written)
+        part = fragment({column: row[column] for column in box}, where) or written[len(file) :]
+        if labelled.setdefault(_find(folder, file) + part, labels)[:-1] != labels[:-1]:
             raise UserError(f"{where}: {written} is listed above with other labels: keep one row.")
     paths = sorted(labelled, key=as_text)
-    if not any(map(os.path.isfile, paths)):
+    if not any(os.path.isfile(file_of(path)) for path in paths):
         raise UserError(
             f"No file of {table} exists, such as {as_text(paths[0])}: "
             "write each path in full, or from the folder of the CSV file."
@@ -54,11 +62,24 @@ def list_table(table: str) -> Listing:
     return Listing(paths, [labelled[path] for path in paths], [])
 
 
-def _other_factors(rows: list[dict[str, str]]) -> Iterator[str]:
+def _rows(table: Path, headers: Mapping[str, str]) -> dict[int, dict[str, str]]:
+    """With our names for the columns too."""
+    needed = {"path": "path", "group": "group", **headers}
+    try:
+        rows = read_table(table, [*needed.values()], LABELS[2:])
+    except NoHeaderError as error:
+        if not headers:
+            with contextlib.suppress(NoHeaderError):
+                return _rows(table, {"group": CLUSTER})
+        raise NoHeaderError(f"{error} --columns=path=NAME,group=NAME names others.") from error
+    return {n: row | {ours: row[needed[ours]] for ours in needed} for n, row in rows.items()}
+
+
+def _other_factors(rows: list[dict[str, str]], taken: set[str]) -> Iterator[str]:
     """Poses follow from the views, so a column of that name is not among them."""
     for name in rows[0]:
         values = {row[name] for row in rows}
-        is_other = name not in ("", "path", "pose", *DECISIVE)
+        is_other = name not in ("", "path", "pose", *DECISIVE, *taken)
         if is_other and len(values) <= MOST_VALUES and max(map(len, values)) <= LONGEST_VALUE:
             yield name
 

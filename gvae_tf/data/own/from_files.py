@@ -5,14 +5,18 @@ import contextlib
 import heapq
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gvae_tf.config.data import Folder
+from gvae_tf.config.layout import Layout
 from gvae_tf.data.dataset import Dataset
+from gvae_tf.data.own.boxes import file_of
 from gvae_tf.data.own.catalogue import list_table
+from gvae_tf.data.own.file_names import list_by_pattern
 from gvae_tf.data.own.layout import list_folder, list_named
 from gvae_tf.data.own.media import MediaReader, is_video, some_shapes, unreadable_note
 from gvae_tf.data.own.names import MOST_LISTED, Labels, Listing, as_text, check_several, counted
@@ -24,30 +28,41 @@ TABLES = (".csv", ".tsv", ".txt")
 SPANS = "spans.npy"  # In a store: each file's stamp, first row and end.
 
 
-def list_files(location: str, group_depth: int | None) -> Listing:
+def list_files(location: str, layout: Layout) -> Listing:
     if os.path.isdir(location):
-        return list_folder(location, group_depth)
+        if layout.group_pattern:
+            return list_by_pattern(location, layout.group_pattern)
+        return list_folder(location, layout.group_depth)
     if not os.path.exists(location):
         raise UserError(f"{location} does not exist: give the folder or CSV file where it is now.")
     if not location.lower().endswith(TABLES):
         raise UserError(
             f"{location} is neither a folder nor a CSV file: unpack it, or save as CSV."
         )
-    return list_table(location)
+    return list_table(location, layout.headers)
 
 
-def list_gallery(location: str, group_depth: int | None) -> Listing:
+def list_gallery(location: str, layout: Layout) -> Listing:
     """Of a folder with a folder or a file for each name, a CSV file, or one picture or video."""
     if os.path.isdir(location):
-        return list_named(location, group_depth)
+        return list_under(location, layout)
     if os.path.isfile(location) and not location.lower().endswith(TABLES):
+        if layout.group_pattern:
+            return list_by_pattern(os.path.dirname(location), layout.group_pattern, [location])
         return Listing([location], [Labels(as_text(Path(location).stem))], [])
-    return list_files(location, group_depth)
+    return list_files(location, layout)
 
 
-def training_class_sizes(location: str, group_depth: int | None) -> list[int]:
+def list_under(folder: str, layout: Layout, paths: Sequence[str] | None = None) -> Listing:
+    """As a gallery. `paths` take the place of the files that are there now."""
+    if layout.group_pattern:
+        return list_by_pattern(folder, layout.group_pattern, paths)
+    return list_named(folder, layout.group_depth, paths)
+
+
+def training_class_sizes(location: str, layout: Layout) -> list[int]:
     """Roughly, since it opens no picture and holds out no group. Empty if there are videos."""
-    listing = list_files(os.path.abspath(location), group_depth)
+    listing = list_files(os.path.abspath(location), layout)
     if any(map(is_video, listing.paths)):
         return []
     groups = (labels.group for labels in listing.labels if labels.split in ("", "train"))
@@ -59,7 +74,7 @@ def from_files(data_dir: str | os.PathLike[str] | None, options: Folder) -> Data
         raise UserError(
             "--data_dir is missing: give a folder of pictures or videos, or a CSV file."
         )
-    listing = list_files(location := os.path.abspath(data_dir), options.group_depth)
+    listing = list_files(location := os.path.abspath(data_dir), options)
     size = height_and_width(options.image_size, some_shapes(listing.paths))
     store = store_files(location, listing, size, options.frame_step or 1)
     return Dataset("folder", store, options.channels, listing.notes)
@@ -70,7 +85,7 @@ def store_files(
 ) -> Store:
     """Decodes only the files that the last store of this `kind` and `location` lacks."""
     check_several({labels.group for labels in listing.labels})
-    stamps = np.fromiter(map(stamp, listing.paths), np.uint64)
+    stamps = np.fromiter((stamp(file_of(path), path) for path in listing.paths), np.uint64)
 
     def write(folder: Path, earlier: Store | None) -> None:
         spans = _spans(earlier, stamps)

@@ -4,7 +4,7 @@ import collections
 import functools
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from gvae_tf.data.own.media import find_media, is_video
 from gvae_tf.data.own.names import Labels, Listing, Spellings, as_text, counted, listed
@@ -18,7 +18,7 @@ CAMERA_NAME = re.compile(r"(img|dsc[fn]?|pxl|vid|mvi|gopr)[_-]?\d", re.IGNORECAS
 def list_folder(folder: str, group_depth: int | None) -> Listing:
     """A group is a video, or the pictures under a folder `group_depth` deep. Not counted in that
     depth are a folder that wraps all else, and folders named as splits."""
-    files = _files(folder)
+    files = folders_of(folder)
     clips = {path: (*parts, _name(path)) for path, parts in files.items() if is_video(path)}
     pictures = {path: parts for path, parts in files.items() if parts and path not in clips}
     if not clips and not pictures:
@@ -29,13 +29,13 @@ def list_folder(folder: str, group_depth: int | None) -> Listing:
             "or give a CSV file of path and group."
         )
     keys = max(clips, pictures, key=len)
-    places = _places(keys.values(), are_files=keys is clips, flat=group_depth is None)
+    places = places_of(keys.values(), are_files=keys is clips, flat=group_depth is None)
     places = {key: place for key, place in places.items() if place.parts}
     if not places:
         raise UserError(f"{folder} holds splits with no folder of pictures in them: {ADVICE}.")
     if keys is not clips:
         group_depth = group_depth or _depth_of_groups(folder, pictures, places)
-    labels, notes = _pooled(_labels(folder, places, group_depth))
+    labels, notes = pooled(_labels(folder, places, group_depth))
     kind = "clips" if keys is clips else "pictures in a group's folder"
     if any(place.split for place in places.values()):
         kind += " within a split"
@@ -43,15 +43,15 @@ def list_folder(folder: str, group_depth: int | None) -> Listing:
     return _listing(files, by_path, kind, notes)
 
 
-def list_named(folder: str, group_depth: int | None) -> Listing:
+def list_named(folder: str, group_depth: int | None, paths: Sequence[str] | None = None) -> Listing:
     """A gallery is laid out as for training. But pictures and videos count alike, a file outside
     any group's folder is named after itself, and splits mean nothing."""
-    files = _files(folder)
-    places = _places(files.values(), are_files=False, flat=False)
+    files = folders_of(folder, paths)
+    places = places_of(files.values(), are_files=False, flat=False)
     if min(map(len, places)) > 1 and not any(place.parts for place in places.values()):
         # The folder that holds the splits may be a name, and not a wrapper.
         files = {path: parts[:-1] for path, parts in files.items()}
-        places = _places(files.values(), are_files=False, flat=False)
+        places = places_of(files.values(), are_files=False, flat=False)
     if len({place.parts[:1] for place in places.values()}) == 1 and not group_depth:
         places = _one_name_or_many(folder, files, places)
     in_folders = {key: place for key, place in places.items() if place.parts}
@@ -68,15 +68,18 @@ def list_named(folder: str, group_depth: int | None) -> Listing:
     return _listing(files, labels, "files in a name's folder within a split", [])
 
 
-def _files(folder: str) -> dict[str, Parts]:
-    """The folders under which each file lies, in one tuple for all the files that share them."""
+def folders_of(folder: str, paths: Sequence[str] | None = None) -> dict[str, Parts]:
+    """The folders under which each file lies, in one tuple for all the files that share them.
+    `paths` take the place of the files that are there now."""
     start = len(os.path.join(folder, ""))
 
     @functools.cache
     def parts(inner: str) -> Parts:
         return tuple(as_text(part) for part in inner.split(os.sep) if part)
 
-    files = {path: parts(path[start:].rpartition(os.sep)[0]) for path in find_media(folder)}
+    files = {
+        path: parts(path[start:].rpartition(os.sep)[0]) for path in paths or find_media(folder)
+    }
     if not files:
         raise UserError(f"{folder} holds no picture or video: {ADVICE}.")
     return files
@@ -86,7 +89,7 @@ def _name(path: str) -> str:
     return as_text(os.path.basename(path))
 
 
-def _places(keys: Iterable[Parts], are_files: bool, flat: bool) -> dict[Parts, Place]:
+def places_of(keys: Iterable[Parts], are_files: bool, flat: bool) -> dict[Parts, Place]:
     """Each key less its wrapping folders and split folders."""
     inner = {key: key for key in keys}
     while len({parts[:1] for parts in inner.values()}) == 1:
@@ -128,19 +131,13 @@ def _labels[Key](folder: str, places: Mapping[Key, Place], depth: int | None) ->
     return {key: labels[place] for key, place in places.items()}
 
 
-def _pooled(labels: dict[Parts, Labels]) -> tuple[dict[Parts, Labels], list[str]]:
-    """Scores are of groups that training never saw, so splits that share groups are of no use."""
-    different = set(labels.values())
-    splits = {label.split for label in different if label.split}
-    counts = collections.Counter(label.group for label in different if label.split)
-    if shared := sorted(group for group, count in counts.items() if count > 1):
-        cause = f"they share {counted(len(shared), 'group')} ({listed(shared, 3)})"
-    elif splits and "train" not in splits:
-        cause = "none is for training"
-    else:
+def pooled[Key](labels: dict[Key, Labels]) -> tuple[dict[Key, Labels], list[str]]:
+    """Splits are of no use if none is for training."""
+    splits = {label.split for label in labels.values() if label.split}
+    if not splits or "train" in splits:
         return labels, []
-    note = f"The split folders are pooled, as {cause}; groups are held out by name instead."
-    return {key: Labels(label.group) for key, label in labels.items()}, [note]
+    note = "The split folders are pooled, as none is for training; groups are held out by name."
+    return {key: label._replace(split="") for key, label in labels.items()}, [note]
 
 
 def _listing(

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gvae_tf.data import video
+from gvae_tf.data.own.boxes import cropped, file_of
 from gvae_tf.data.own.names import as_text, counted, listed
 from gvae_tf.data.own.picture_file import is_picture, lone_picture, pictures
 from gvae_tf.data.resize import SHAPES_SAMPLED, fit_one
@@ -26,7 +27,7 @@ FILES_A_TASK = 16
 
 
 def is_video(path: str) -> bool:
-    return path.lower().endswith(VIDEOS)
+    return file_of(path).lower().endswith(VIDEOS)
 
 
 def find_media(folder: str) -> list[str]:
@@ -38,9 +39,11 @@ def find_media(folder: str) -> list[str]:
 
 def frames_of(path: str, step: int = 1) -> Iterator[tuple[int | None, NDArray[np.uint8]]]:
     """`pictures`, or the frames of a video, or nothing."""
-    if is_picture(path):
-        return pictures(path, step)
-    return video.frames(path, step) if os.path.isfile(path) and is_video(path) else iter(())
+    if is_picture(file := file_of(path)):
+        frames = pictures(file, step)
+    else:
+        frames = video.frames(file, step) if os.path.isfile(file) and is_video(file) else iter(())
+    return ((number, cropped(path, pixels)) for number, pixels in frames)
 
 
 def some_shapes(paths: Sequence[str]) -> Iterator[tuple[int, ...]]:
@@ -59,7 +62,7 @@ class MediaReader:
         self._paths, self._size, self._frame_step = paths, size, frame_step
         self.unreadable: list[str] = []
         # Headers first, so that a picture past the limit is refused before the long part.
-        self._is_picture = [is_picture(path) for path in paths]
+        self._is_picture = [is_picture(file_of(path)) for path in paths]
 
     def __iter__(self) -> Iterator[tuple[int, int | None, NDArray[np.uint8]]]:
         stills = progress_bar(self._stills(), total=len(self._paths), unit=" files")
@@ -73,8 +76,9 @@ class MediaReader:
         """Threads read the lone pictures. A file of many frames might not fit in memory."""
 
         def read(index: int) -> NDArray[np.uint8] | None:
-            pixels = lone_picture(self._paths[index]) if self._is_picture[index] else None
-            return None if pixels is None else fit_one(pixels, *self._size)
+            path = self._paths[index]
+            pixels = lone_picture(file_of(path)) if self._is_picture[index] else None
+            return None if pixels is None else fit_one(cropped(path, pixels), *self._size)
 
         every = range(len(self._paths))
         tasks = (every[start : start + FILES_A_TASK] for start in every[::FILES_A_TASK])

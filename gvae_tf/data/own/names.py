@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gvae_tf.errors import UserError
 
@@ -24,6 +25,10 @@ SPLIT_NAMES = {
 MOST_LISTED = 20
 # A column of a CSV file. Its pictures that say yes were drawn by a model, and are never scored.
 SYNTHETIC = "synthetic"
+# What launch.cluster calls the group.
+CLUSTER = "cluster"
+# In place of a name, for a picture that a gallery turns away.
+UNKNOWN = "unknown"
 EXACT_NAMES = "exact_names.txt"
 FROM_PYTHON = "give numbers in place of the names, as np.unique(names, return_inverse=True) does,"
 
@@ -129,6 +134,13 @@ def group_names(values: Iterable[Any]) -> list[str]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise UserError(f"Expected a name for each example, but received {values!r}: give a list.")
     return list(map(Spellings(FROM_PYTHON).of_value, values))
+
+
+def numbered(names: Iterable[str]) -> tuple[list[str], NDArray[np.int64]]:
+    """The different names, and each one's place among those."""
+    places: dict[str, int] = {}
+    ids = np.fromiter((places.setdefault(name, len(places)) for name in names), np.int64)
+    return [*places], ids
 
 
 def check_several(groups: set[str]) -> None:

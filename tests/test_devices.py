@@ -14,6 +14,7 @@ from gvae_tf.training.run_directory import RunDirectory
 from gvae_tf.training.workers import Workers
 from tests.launch.commands import NARROW, eager_steps, settings
 from tests.models.small import matrix
+from tests.swaps.made_up import write_resnet
 
 SHADES = np.repeat(np.arange(0, 240, 10, dtype=np.uint8), 256).reshape(-1, 16, 16, 1)
 NOISE = np.random.default_rng(0).integers(16, size=SHADES.shape, dtype=np.uint8)
@@ -129,6 +130,17 @@ def test_a_gpus_settings_learn_as_the_plain_ones_do(tmp_path):
     assert errors[-5:].mean() < errors[0] / 4
     assert errors[-5:].mean() == pytest.approx(expected[-5:].mean(), rel=0.3)
     assert {layer.compute_dtype for layer in model.encoder.layers} == {"float32"}
+
+
+@pytest.mark.full_matrix
+def test_the_unet_learns_on_two_replicas(tmp_path):
+    write_resnet(tmp_path / "resnet")
+    run = ("--model=contrastive_gvae", "--decoder=unet", "--pose_width=4", "--batch_size=4")
+    run += ("--steps=60", "--steps_a_call=4", f"--perceptual={tmp_path / 'resnet'}")
+    stage = "--stages=trains=transformation_encoder,decoder terms=reconstruction,leak"
+    _, history = trained(tmp_path / "run", *run, stage, "--replicas=2")
+    errors = terms(history, "reconstruction") - 4 * 128 * np.log(2 * np.pi)
+    assert 0 < errors[-3:].mean() < errors[:3].mean() / 2
 
 
 def test_several_steps_a_call_change_nothing(tmp_path, monkeypatch):

@@ -166,8 +166,8 @@ def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any], worth: float, lev
     """The score below which `level` of a new subject's pictures stay.
 
     It is their quantile, with a gallery's subject counted as 1 and a class as `worth`, plus what
-    Student's prediction interval adds to the normal one for so few subjects. Cosines are taken by
-    their artanh, as correlations are.
+    Student's prediction interval adds to the normal one for so few subjects. Only the spread between
+    subjects is that uncertain. Cosines are taken by their artanh, as correlations are.
     """
     ids, subjects, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
     # The gallery's own subjects, below 0, are each other's best matches: two tell as much as one.
@@ -177,10 +177,13 @@ def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any], worth: float, lev
     weights = (np.where(ids < 0, 1, worth) / sizes)[subjects]
     observed = min(level, max(0.5, 1 - FEWEST_ABOVE / len(values)))
     quantile = np.quantile(values, observed, weights=weights, method="inverted_cdf")
-    spread = np.cov(values, aweights=weights, ddof=0) ** 0.5
+    means = (np.bincount(subjects, values) / sizes)[subjects]
+    between, within = (np.cov(v, aweights=weights, ddof=0) ** 0.5 for v in (means, values - means))
     student = special.stdtrit(count - 1, level) * ((count + 1) / (count - 1)) ** 0.5
     tail = np.mean(values[values >= quantile] - quantile) * np.log((1 - observed) / (1 - level))
-    return float(np.tanh(quantile + tail + (student - special.ndtri(level)) * spread))
+    normal = special.ndtri(level)
+    margin = np.hypot(student * between, normal * within) - normal * np.hypot(between, within)
+    return float(np.tanh(quantile + tail + margin))
 
 
 def _ending(name: str) -> str:

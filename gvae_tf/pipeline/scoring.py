@@ -188,4 +188,5 @@ def _notes(
             f"This is the model of step {history.kept_step:,}: later ones did worse on validation."
         )
     unused = [note for code, note in model.SPARE_CODES.items() if dims.get(code) == 0]
-    return notes + ([] if scores.collapsed else unused)
+    is_expected = scores.collapsed or settings.training.has_pose is False
+    return notes + ([] if is_expected else unused)

@@ -71,9 +71,10 @@ class Audit:
     def summary(self) -> str:
         doubtful = sum(doubt.score > 0 for doubt in self.mislabelled)
         return (
-            f"Of {counted(self.files, 'file')} in {counted(len(self.typical), 'group')}, "
-            f"{doubtful:,} fit another group better than their own, and {len(self.duplicates):,} "
-            f"are copies. {counted(len(self.same_subjects), 'pair')} of groups may be one subject."
+            f"Among {counted(self.files, 'file')} in {counted(len(self.typical), 'group')}, it "
+            f"finds {counted(doubtful, 'doubtful label')}, "
+            f"{counted(len(self.duplicates), 'duplicate')}, and "
+            f"{counted(len(self.same_subjects), 'pair')} of groups that may be one subject."
         )
 
     def save(self, folder: str | os.PathLike[str]) -> None:

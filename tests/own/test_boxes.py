@@ -49,6 +49,11 @@ def test_a_bad_box_is_named(tmp_path, cell, message):
         read(tmp_path, "bbox", rows, ",box=bbox")
 
 
+def test_a_comma_that_may_mark_thousands_is_refused(tmp_path):
+    with pytest.raises(UserError, match="1,200 may be in thousands"):
+        read(tmp_path, "x,y,s", ['shelf.png,a,"1,200",0,9'], ",left=x,top=y,width=s,height=s")
+
+
 def test_other_headers_are_not_guessed(tmp_path):
     (tmp_path / "list.csv").write_text("file,label\na.png,x\n")
     with pytest.raises(UserError, match="--columns=path=NAME"):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gvae_tf.errors import UserError
 
 FRAGMENT = re.compile(r"#xywh=(\d{1,9}),(\d{1,9}),(\d{1,9}),(\d{1,9})\Z")
+THOUSANDS = re.compile(r"[1-9]\d?,\d{3}")
 # Tighter boxes are what fractions of the picture would give.
 SMALLEST_SIDE = 2
 
@@ -38,6 +39,10 @@ def fragment(cells: Mapping[str, str], where: str) -> str:
     texts = [text.replace(",", ".") for text in cells.values()]
     if "box" in cells:
         texts = re.split(r"[\s,;]+", cells["box"].strip("[]() "))
+    elif unclear := [*filter(THOUSANDS.fullmatch, cells.values())]:
+        raise UserError(
+            f"{where}: {unclear[0]} may be in thousands or not: write it with no comma."
+        )
     try:
         left, top, right, bottom = map(float, texts)
         if "right" not in cells:

@@ -31,6 +31,9 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield partial
         flush(partial)
+        # A file that its owner has made private stays so.
+        with contextlib.suppress(OSError):
+            shutil.copymode(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -14,6 +14,7 @@ def cluster_flags() -> Flags:
         COSINE,
         "The mean cosine at which two clusters join. Higher gives more. Default: it is fitted.",
     )
+    values.add_setting("columns")
     values.add_setting("frame_step", default=1)
     return values
 
@@ -23,7 +24,7 @@ def main(values: Flags) -> None:
 
     check_output(values.output, [values.input], b"path,cluster\r\n")
     model = TrainedModel(values.run_dir)
-    clusters = model.cluster(values.input, values.threshold, values.frame_step)
+    clusters = model.cluster(values.input, values.threshold, values.frame_step, values.columns)
     clusters.save(values.output)
     report_notes(clusters.notes)
     print(f"{clusters.summary()} {values.output} lists them.")

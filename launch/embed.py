@@ -9,9 +9,12 @@ from launch.flag_types import INPUT, Flags, output_file
 def embed_flags() -> Flags:
     values = Flags()
     values.add_run_dir()
-    values.add("input", INPUT, "A picture, a video, or a folder of them.", required=True)
+    values.add(
+        "input", INPUT, "A picture, a video, a folder, or a CSV file of paths.", required=True
+    )
     values.add("output", output_file(".csv", ".npz"), "A .csv or .npz file.", "codes.csv")
     values.add("projector_dir", PATH, "A folder for TensorBoard's projector.")
+    values.add_setting("columns")
     values.add_setting("frame_step", default=1)
     return values
 
@@ -22,8 +25,8 @@ def main(values: Flags) -> None:
     from gvae_tf.use.known import is_stored_gallery
 
     model = TrainedModel(values.run_dir)
-    inputs = model.inputs(values.input, values.frame_step)
-    check_output(values.output, inputs.paths, b"path,content_0")
+    inputs = model.inputs(values.input, values.frame_step, values.columns)
+    check_output(values.output, [values.input, *inputs.paths], b"path,content_0")
     if is_stored_gallery(values.output):
         raise UserError(f"Writing {values.output} would destroy a gallery: give another --output.")
     embedding = model.embed(inputs, values.projector_dir)

@@ -12,7 +12,7 @@ from gvae_tf.config.run import all_declared
 
 # Kept as it is typed, since the results name the files.
 INPUT = Kind(os.path.expanduser, "a file or a folder", must_exist=True)
-INPUT_HELP = "A picture, a video, a folder of them, or the .npz file of launch.embed."
+INPUT_HELP = "A picture, a video, a folder, a CSV file of paths, or launch.embed's .npz file."
 GALLERY_HELP = (
     "The .npz file of launch.gallery or launch.embed, a folder with a folder or a picture for each "
     "name, or a CSV file of path and group."

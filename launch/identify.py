@@ -29,7 +29,7 @@ def main(values: Flags) -> None:
         check_page(values.page)
     model = TrainedModel(values.run_dir)
     gallery = model.gallery(values.gallery, **values.gallery_rules())
-    queries = model.codes_of(values.input, values.frame_step)
+    queries = model.codes_of(values.input, values.frame_step, values.columns)
     answers = gallery.identify(queries, values.top or 1)
     if values.output:
         save_answers(values.output, answers)

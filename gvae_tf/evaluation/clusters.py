@@ -13,7 +13,7 @@ from gvae_tf.evaluation.reference import ReferenceCodes
 from gvae_tf.evaluation.search import nearest_other, neighbours, sums
 
 LEVELS = np.arange(39, -1, -1) / 40
-MOST_JUDGED = 2000
+MOST_JUDGED, NEARLY = 2000, 0.95
 
 type Partition = NDArray[np.int64]
 
@@ -70,6 +70,6 @@ def level_by_silhouette(codes: NDArray[Any]) -> float:
 
 
 def _best(merits: dict[float, float]) -> float:
-    """The middle of the levels that are nearly as good as any."""
-    good = [level for level, merit in merits.items() if merit >= max(merits.values()) - 0.02]
-    return good[len(good) // 2]
+    """The strictest that is nearly as good as any, since a larger heap has closer strangers."""
+    best = max(merits.values())
+    return max(level for level in merits if merits[level] >= min(best, NEARLY * best))

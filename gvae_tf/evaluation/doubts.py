@@ -6,30 +6,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gvae_tf.data.copies import Sketches
-from gvae_tf.evaluation.few_shot import directions
-from gvae_tf.evaluation.search import nearest_other, neighbours, sums
+from gvae_tf.evaluation.search import centres, nearest_other, neighbours, sums
 
-COPIES_SEARCHED, GROUPS_SEARCHED = 8, 4
+SUPPORTERS, COPIES_SEARCHED, GROUPS_SEARCHED = 3, 8, 4
 # The likeness from which two groups are listed. It is about 1 for one subject.
 SAME_SUBJECT = 0.8
 
 
 class LabelDoubts(NamedTuple):
-    """For each code, the other group whose mean is nearest, and by how much its cosine exceeds
-    that to the rest of the code's own group. A group's only member has minus infinity."""
+    """For each code, the other group whose mean is nearest, and by how much that group's support
+    exceeds its own group's. A group's only member has minus infinity."""
 
     rival: NDArray[np.int64]
     score: NDArray[np.float32]
 
 
 def label_doubts(unit: NDArray[Any], ids: NDArray[Any]) -> LabelDoubts:
-    totals = sums(unit, ids)
-    # Without the picture itself, or a label that the model has learnt would vouch for itself.
-    own = np.vecdot(unit, directions(totals[ids] - unit))
-    best, rival = nearest_other(neighbours(directions(totals), 2, unit), ids)
-    return LabelDoubts(
-        rival, np.where((np.bincount(ids)[ids] > 1) & (rival >= 0), best - own, -np.inf)
-    )
+    rival = nearest_other(neighbours(centres(unit, ids), 2, unit), ids).rows
+    score = _support(unit, ids, rival) - _support(unit, ids, ids)
+    return LabelDoubts(rival, np.nan_to_num(score, nan=-np.inf))
+
+
+def _support(unit: NDArray[Any], ids: NDArray[Any], asked: NDArray[Any]) -> NDArray[Any]:
+    """Each code's mean cosine to its nearest few others in the `asked` group, or NaN.
+
+    A model that learns a wrong label draws the picture towards its group's mean, but less so
+    towards any one picture there.
+    """
+    support, members = np.full(len(unit), np.nan, np.float32), _rows_by_value(ids)
+    for group, rows in _rows_by_value(asked).items():
+        if group in members:
+            scores, found = neighbours(unit[members[group]], SUPPORTERS + 1, unit[rows])
+            counts = (found >= 0) & (members[group][found] != rows[:, None])
+            counts &= counts.cumsum(axis=1) <= SUPPORTERS
+            support[rows] = np.ma.array(scores, mask=~counts).mean(axis=1).filled(np.nan)
+    return support
+
+
+def _rows_by_value(values: NDArray[Any]) -> dict[int, NDArray[Any]]:
+    order = np.argsort(values, kind="stable")
+    different, starts = np.unique(values[order], return_index=True)
+    return dict(zip(different.tolist(), np.split(order, starts[1:]), strict=True))
 
 
 def originals(sketches: Sketches) -> NDArray[np.int64]:

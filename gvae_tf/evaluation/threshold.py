@@ -166,8 +166,8 @@ def _upper_bound(scores: NDArray[Any], subjects: NDArray[Any], worth: float, lev
     """The score below which `level` of a new subject's pictures stay.
 
     It is their quantile, with a gallery's subject counted as 1 and a class as `worth`, plus what
-    Student's prediction interval adds to the normal one for so few subjects. Only the spread between
-    subjects is that uncertain. Cosines are taken by their artanh, as correlations are.
+    Student's prediction interval adds to the normal one for so few subjects. Only the spread
+    between subjects is that uncertain. Cosines are taken by their artanh, as correlations are.
     """
     ids, subjects, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
     # The gallery's own subjects, below 0, are each other's best matches: two tell as much as one.

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gvae_tf.config.layout import Layout
-from gvae_tf.data.own.from_files import list_gallery, list_under
+from gvae_tf.data.own.catalogue import list_paths
+from gvae_tf.data.own.from_files import is_table, list_gallery, list_under
 from gvae_tf.data.own.names import group_names
 from gvae_tf.errors import UserError
 from gvae_tf.evaluation.coder import BATCH_SIZE, Coder
@@ -37,18 +38,21 @@ class Embedder:
     def __init__(self, model: GroupModel) -> None:
         self.model, self.coder, self.name = model, Coder(model), model.digest
 
-    def inputs(self, source: Any, frame_step: int = 1) -> Inputs:
+    def inputs(self, source: Any, frame_step: int = 1, columns: str | None = None) -> Inputs:
+        """`columns` is for a CSV file of paths."""
         if isinstance(source, Inputs):
             return source
+        if isinstance(source, str | os.PathLike) and is_table(path := os.fsdecode(source)):
+            source = list_paths(path, Layout(columns=columns).headers)
         return Inputs(source, self.model.image_shape, frame_step)
 
-    def codes_of(self, source: Any, frame_step: int = 1) -> Embedding:
+    def codes_of(self, source: Any, frame_step: int = 1, columns: str | None = None) -> Embedding:
         """Also takes this model's codes, and the .npz file that they were saved as."""
         if is_archive(source):
             return self._own(Embedding.load(source), os.fsdecode(source))
         if isinstance(source, Embedding):
             return self._own(source, "The embedding")
-        inputs = self.inputs(source, frame_step)
+        inputs = self.inputs(source, frame_step, columns)
         return self.encoded(inputs, inputs)
 
     def named(
@@ -69,7 +73,7 @@ class Embedder:
             source, labels, notes = list_gallery(os.fsdecode(source), layout)
             names = [label.group for label in labels]
         else:
-            source = self.inputs(source, frame_step)
+            source = self.inputs(source, frame_step, layout.columns)
             names = one_each(names, source.count())
         inputs, of_rows = self.inputs(source, frame_step), []
 

@@ -143,7 +143,7 @@ def _read(
         source, labels, notes = list_gallery(os.fsdecode(source), layout)
         names = [label.group for label in labels]
     elif names is not None:
-        source = model.inputs(source)
+        source = model.inputs(source, frame_step, layout.columns)
         names = one_each(names, source.count())
     if names is None or not (files := model.inputs(source).paths):
         known = Known.of(model.named(source, names, layout))

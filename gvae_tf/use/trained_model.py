@@ -100,11 +100,17 @@ class TrainedModel(Embedder):
         """Looks for wrong labels, copies, and subjects with two names, in what `gallery` takes."""
         return audit(self, source, names, Layout(**layout), frame_step)
 
-    def cluster(self, source: Any, threshold: float | None = None, frame_step: int = 1) -> Clusters:
+    def cluster(
+        self,
+        source: Any,
+        threshold: float | None = None,
+        frame_step: int = 1,
+        columns: str | None = None,
+    ) -> Clusters:
         """Sorts pictures, videos or codes into subjects. Clusters join while the mean cosine
         between them reaches `threshold`, which by default is fitted."""
         reference = self._reference(needed=False)
-        return cluster(self.codes_of(source, frame_step), threshold, reference)
+        return cluster(self.codes_of(source, frame_step, columns), threshold, reference)
 
     def export(self, output_dir: str | os.PathLike[str], gallery: Gallery | None = None) -> Path:
         """Adds the next version for TF Serving. With a `gallery`, it has `identify_bytes`."""

@@ -108,8 +108,10 @@ def test_simultaneous_and_interrupted_updates_lose_nothing(stored, models, monke
     def add(name):
         StoredGallery(stored.path).add(models[0], [picture(0)], name)
 
+    stored.path.chmod(0o600)
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(add, "abcdef"))
+    assert stored.path.stat().st_mode & 0o777 == 0o600
 
     def half_written(file, **_):
         file.write(b"PK")

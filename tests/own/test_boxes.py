@@ -5,6 +5,7 @@ import pytest
 
 from gvae_tf import data
 from gvae_tf.config.layout import Layout
+from gvae_tf.data.own.catalogue import list_paths
 from gvae_tf.errors import UserError
 from tests.own.files import picture, save
 
@@ -29,6 +30,10 @@ def read(folder, header, rows, columns):
 def test_each_box_is_a_picture(tmp_path, header, cells, columns):
     rows = [f"shelf.png,{name},{cells.format(*box)}" for name in BOXES for box in BOXES[name]]
     found, whole = read(tmp_path, header, rows, columns), picture(0, (48, 32))
+    unlabelled = list_paths(
+        str(tmp_path / "list.csv"), Layout(columns=f"path=file{columns}").headers
+    )
+    assert unlabelled[1] == f"{tmp_path / 'shelf.png'}#xywh=8,16,16,16"
     for name, boxes in BOXES.items():
         crops = {np.asarray(whole.crop(box)).tobytes() for box in boxes}
         assert {image.tobytes() for image in found.images[found.labels() == name]} == crops

@@ -27,7 +27,6 @@ def list_table(table: str, headers: Mapping[str, str]) -> Listing:
     folder = os.path.dirname(table)
     spellings = {column: Spellings.in_folder(folder) for column in ("group", "domain", "view")}
     rows = _rows(Path(table), headers)
-    box = next((columns for columns in BOXES if headers.keys() >= set(columns)), ())
     if not rows:
         raise UserError(f"{table} has no row below its header: list the pictures there.")
     others = _other_factors(list(rows.values()), {*headers, *headers.values()})
@@ -49,9 +48,7 @@ def list_table(table: str, headers: Mapping[str, str]) -> Listing:
         }
         further = tuple((name, row[name]) for name in factors)
         labels = Labels(**names, split=SPLIT_NAMES.get(split, ""), others=further)
-        file = file_of(written)
-        part = fragment({column: row[column] for column in box}, where) or written[len(file) :]
-        if labelled.setdefault(_find(folder, file) + part, labels)[:-1] != labels[:-1]:
+        if labelled.setdefault(_path_in(row, headers, folder, where), labels)[:-1] != labels[:-1]:
             raise UserError(f"{where}: {written} is listed above with other labels: keep one row.")
     paths = sorted(labelled, key=as_text)
     if not any(os.path.isfile(file_of(path)) for path in paths):
@@ -62,11 +59,27 @@ def list_table(table: str, headers: Mapping[str, str]) -> Listing:
     return Listing(paths, [labelled[path] for path in paths], [])
 
 
+def list_paths(table: str, headers: Mapping[str, str]) -> list[str]:
+    """Of a table that needs no labels, in its own order."""
+    headers = {ours: headers[ours] for ours in headers if ours not in LABELS[1:]}
+    rows = _rows(Path(table), headers | {"group": headers.get("path", "path")})
+    folder, listed = os.path.dirname(table), ((n, row) for n, row in rows.items() if row["path"])
+    return [_path_in(row, headers, folder, f"{table}, line {line}") for line, row in listed]
+
+
+def _path_in(row: dict[str, str], headers: Mapping[str, str], folder: str, where: str) -> str:
+    """With any box."""
+    box = next((columns for columns in BOXES if headers.keys() >= set(columns)), ())
+    file = file_of(row["path"])
+    part = fragment({column: row[column] for column in box}, where) or row["path"][len(file) :]
+    return _find(folder, file) + part
+
+
 def _rows(table: Path, headers: Mapping[str, str]) -> dict[int, dict[str, str]]:
     """With our names for the columns too."""
     needed = {"path": "path", "group": "group", **headers}
     try:
-        rows = read_table(table, [*needed.values()], LABELS[2:])
+        rows = read_table(table, [*dict.fromkeys(needed.values())], LABELS[2:])
     except NoHeaderError as error:
         if not headers:
             with contextlib.suppress(NoHeaderError):

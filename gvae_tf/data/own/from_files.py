@@ -28,6 +28,10 @@ TABLES = (".csv", ".tsv", ".txt")
 SPANS = "spans.npy"  # In a store: each file's stamp, first row and end.
 
 
+def is_table(location: str) -> bool:
+    return location.lower().endswith(TABLES) and os.path.isfile(location)
+
+
 def list_files(location: str, layout: Layout) -> Listing:
     if os.path.isdir(location):
         if layout.group_pattern:

@@ -34,7 +34,7 @@ class Section(NamedTuple):
             f"{self.title}: among {counted(scores.names, 'name')} with up to "
             f"{counted(scores.shots, 'known picture')} each, {scores.top_1} get the right one "
             f"first. While 5 % of strangers get a name, {scores.right_at_false_accepts[5]} are "
-            "named rightly."
+            "named rightly. The brackets hold 95 % intervals."
         )
 
 
@@ -42,8 +42,8 @@ def sections(results: Results) -> list[Section]:
     found = []
     if results.known_subjects:
         method = (
-            "The model trained on these subjects, but not on these pictures. The gallery is of "
-            "training pictures. This says nothing of subjects that are added later."
+            "The model trained on these subjects, and its gallery is of training pictures. This "
+            "says nothing of subjects that are added later."
         )
         title = "New photos of known subjects"
         found.append(Section("known_subjects", title, method, results.known_subjects))

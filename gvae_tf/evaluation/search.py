@@ -12,7 +12,7 @@ from scipy import sparse
 
 from gvae_tf.evaluation.few_shot import directions
 
-ROWS_AT_ONCE, RESULTS_AT_ONCE = 2**14, 2**20
+ROWS_AT_ONCE, PROBES_AT_ONCE, RESULTS_AT_ONCE = 2**14, 2**10, 2**20
 # For more probes than this, it pays to unpack the keys for a matrix product.
 FEW_PROBES = 8
 # Among more points, neighbours are looked for only in so many of the nearest cells.
@@ -80,7 +80,7 @@ class NameIndex:
         depth = 1 + (wanted - 1) * math.ceil(np.average(self.sizes, weights=self.sizes))
         while len(left):
             depth = min(depth, len(self.order))
-            step = max(1, RESULTS_AT_ONCE // depth)
+            step = max(1, min(RESULTS_AT_ONCE // depth, PROBES_AT_ONCE))
             for part in np.split(left, range(step, len(left), step)):
                 scores, rows = self._nearest(unit[part], depth)
                 is_first = _is_first(self.name_ids[rows])
@@ -97,8 +97,9 @@ class NameIndex:
             return Found(scores, self.order[places])
         best = faiss.ResultHeap(len(unit), count, keep_max=True)
         for number, keys in enumerate(self.keys()):
-            scores, places = faiss.knn(unit, keys, count, faiss.METRIC_INNER_PRODUCT)
-            best.add_result(scores, places + number * ROWS_AT_ONCE)
+            # NumPy's product is twice as quick as that of FAISS's wheels.
+            scores = unit @ keys.T
+            best.heaps.addn(len(keys), faiss.swig_ptr(scores), number * ROWS_AT_ONCE)
         best.finalize()
         return Found(best.D, self.order[best.I])
 

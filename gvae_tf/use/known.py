@@ -6,9 +6,9 @@ import dataclasses
 import json
 import os
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from gvae_tf.evaluation.search import packed
 from gvae_tf.files import DAMAGED_ARCHIVE, replacing
 from gvae_tf.use.embedder import Named
 from gvae_tf.use.embedding import is_archive
+from gvae_tf.use.rows_on_disk import RowsOnDisk
 
 FORMAT_VERSION, VERSION_KEY = 1, "gallery_format"
 
@@ -75,19 +76,33 @@ class Known:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        with cls.opened(path) as known:
+            return dataclasses.replace(known, content=known.content[:])
+
+    @classmethod
+    @contextlib.contextmanager
+    def opened(cls, path: str | os.PathLike[str]) -> Iterator[Self]:
+        """Its `content` stays on the disk, and gives rows within the block."""
         if not os.path.exists(path):
             raise UserError(f"{path} does not exist: launch.gallery --add makes a gallery.")
         if not is_stored_gallery(path):
             raise UserError(f"{path} is damaged, or no stored gallery: give another --gallery.")
-        try:
-            with open(path, "rb") as file, np.load(file) as stored:
-                if (version := int(stored[VERSION_KEY])) <= FORMAT_VERSION:
-                    labels = json.loads(stored["labels"].tobytes())
-                    arrays = {name: stored[name] for name in ("content", "digests")}
-                    return cls(str(stored["model"]), **arrays, **labels)
-        except DAMAGED_ARCHIVE as error:
-            raise UserError(f"{path} is damaged: put back a copy of it.") from error
-        raise UserError(f"{path} has the newer format {version}: upgrade gvae_tf.")
+        with open(path, "rb") as file:
+            try:
+                with np.load(file) as stored:
+                    version = int(stored[VERSION_KEY])
+                    known = cls._read(stored, file) if version <= FORMAT_VERSION else None
+            except DAMAGED_ARCHIVE as error:
+                raise UserError(f"{path} is damaged: put back a copy of it.") from error
+            if known is None:
+                raise UserError(f"{path} has the newer format {version}: upgrade gvae_tf.")
+            yield known
+
+    @classmethod
+    def _read(cls, stored: Any, file: BinaryIO) -> Self:
+        content: Any = RowsOnDisk(file, "content")
+        labels = json.loads(stored["labels"].tobytes())
+        return cls(str(stored["model"]), content, digests=stored["digests"], **labels)
 
 
 def is_stored_gallery(source: Any) -> bool:

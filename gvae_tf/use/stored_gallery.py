@@ -46,7 +46,8 @@ class StoredGallery:
 
     def counts(self) -> dict[str, int]:
         """Of each name's pictures."""
-        return Known.load(self.path).counts()
+        with Known.opened(self.path) as known:
+            return known.counts()
 
     def add(
         self, model: Embedder, source: Any, names: Any = None, frame_step: int = 1, **layout: Any

@@ -85,16 +85,16 @@ class TrainedModel(Embedder):
     ) -> Gallery:
         """Of a stored gallery; of a folder, a CSV file or saved codes, whose `layout` gives the
         names; or of examples with their `names`. The threshold is fitted to this gallery."""
-        rules, notes = Rules(threshold, false_accepts, pooling), []
-        reference = self._reference(needed=threshold is None)
-        if is_stored_gallery(source):
-            if not (known := Known.load(source)).names:
+        rules = Rules(threshold, false_accepts, pooling)
+        fitting = rules, self._reference(needed=threshold is None), self._trained_on
+        if not is_stored_gallery(source):
+            named = self.named(source, names, Layout(group_depth=group_depth, **layout))
+            return Gallery.of(Known.of(named), *fitting, named.notes + named.codes.notes)
+        with Known.opened(source) as known:
+            if not known.names:
                 raise UserError(f"{source} is empty: give launch.gallery pictures to --add.")
             check_model(known, self.name, source)
-        else:
-            named = self.named(source, names, Layout(group_depth=group_depth, **layout))
-            known, notes = Known.of(named), named.notes + named.codes.notes
-        return Gallery.of(known, rules, reference, self._trained_on, notes)
+            return Gallery.of(known, *fitting, [])
 
     def audit(self, source: Any, names: Any = None, frame_step: int = 1, **layout: Any) -> Audit:
         """Looks for wrong labels, copies, and subjects with two names, in what `gallery` takes."""

@@ -14,7 +14,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMAND = re.compile(r"python -m ((?:launch|export)\.\w+) ([^`\n]*)")
 LINK = re.compile(r"\]\(([^)#=]*)#?([^)=]*)\)")
-INPUTS = ("run_dir", "data_dir", "input", "gallery", "content", "transformation", "compare_with")
+INPUTS = ("run_dir", "data_dir", "input", "gallery", "add", "content", "transformation")
+INPUTS += ("compare_with",)
 PLACEHOLDERS = {
     "PRESET.flags": "lpc.flags",
     "=MODEL": "=gvae",

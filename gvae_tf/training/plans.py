@@ -25,7 +25,7 @@ CONTENT_PART = "content_encoder"
 CONTENT_TERMS = "contrast,altered_contrast,class_spread:0.333"
 # Beyond both, a small network only learns its pictures by heart.
 SCRATCH_EPOCHS, SCRATCH_STEPS = 200, 2000
-# From scratch, the content ends after so many steps for each class, or after this percentage of the
+# Before a unet, the content ends after so many steps for each class, or after this percentage of the
 # time if that is later. Drawing gains more from the rest. A step costs about so many operations.
 STEPS_A_CLASS, CONTENT_TIME, STEP_COST = 30, 20, 3.7e9
 DRAWING_PARTS = "transformation_encoder,decoder"
@@ -61,7 +61,7 @@ LEAST_EXTENSION = 0.1
 def from_scratch(settings: Run, data: GroupedImages, operations: float) -> str | None:
     """For a model that draws, and a budget of so many floating-point `operations`."""
     content, drawing = _small_network(CONTENT_PART, settings, data), _drawing(settings, data)
-    if settings.training.has_pose is not False:
+    if settings.sees_pictures and settings.training.has_pose is not False:
         drawing["share"] = SCRATCH_DRAWING_TIME
         wanted = STEPS_A_CLASS * len(data.class_sizes), CONTENT_TIME / 100 * operations / STEP_COST
         content["most_steps"] = min(content["most_steps"], int(max(SCRATCH_STEPS, *wanted)))

@@ -41,7 +41,8 @@ def test_the_run_directory(finished):
     assert {"loss", *GVAE.TERMS, "effective_dims/content"} <= set(tags)
     page = (finished / "report.html").read_text(encoding="utf-8")
     assert f"{scores['few_shot']['1']['mean']:.1f} ±" in page
-    assert (page.count("<img"), page.count('class="explorer"')) == (15, 4)
+    mistakes = 2 * len(scores["recognition"]["mistakes"])
+    assert (page.count("<img"), page.count('class="explorer"')) == (15 + mistakes, 4)
     assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}
 
 

@@ -121,12 +121,12 @@ def test_what_earlier_weights_met_stays_seen_through_a_file(tmp_path):
     assert set(sizes(heir.scored)) == set("efz")
     opened = data.open_dataset("folder", tmp_path / "first", image_size=32)
     train = opened.read(["train"])
-    assert set(sizes(other_data(opened, "all", heir.seen, train).scored)) == set("ef")
+    assert set(sizes(other_data(opened, "all", heir.seen, train, train).scored)) == set("ef")
 
     unknown = splits(tmp_path / "second", {}, "--init_from=.", seen=Seen(complete=False))
     assert unknown.split == "train" and "is unknown" in unknown.notes[-1]
     with pytest.raises(UserError, match="--new_subjects"):
-        other_data(opened, "all", unknown.seen, train)
+        other_data(opened, "all", unknown.seen, train, train)
 
 
 def test_the_record_of_an_earlier_release_still_knows_its_groups_and_pictures():

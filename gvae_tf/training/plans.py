@@ -25,8 +25,8 @@ CONTENT_PART = "content_encoder"
 CONTENT_TERMS = "contrast,altered_contrast,class_spread:0.333"
 # Beyond both, a small network only learns its pictures by heart.
 SCRATCH_EPOCHS, SCRATCH_STEPS = 200, 2000
-# Before a unet, the content ends after so many steps for each class, or after this percentage of the
-# time if that is later. Drawing gains more from the rest. A step costs about so many operations.
+# Before a unet, the content ends after so many steps for each class, or after this percentage of
+# the time if that is later. Drawing gains more from the rest. A step costs so many operations.
 STEPS_A_CLASS, CONTENT_TIME, STEP_COST = 30, 20, 3.7e9
 DRAWING_PARTS = "transformation_encoder,decoder"
 DRAWING_TERMS = "reconstruction,transformation_kl:0.7,leak"

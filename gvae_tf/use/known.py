@@ -3,12 +3,13 @@
 import collections
 import contextlib
 import dataclasses
+import io
 import json
 import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +100,7 @@ class Known:
             yield known
 
     @classmethod
-    def _read(cls, stored: Any, file: BinaryIO) -> Self:
+    def _read(cls, stored: Any, file: io.BufferedReader) -> Self:
         content: Any = RowsOnDisk(file, "content")
         labels = json.loads(stored["labels"].tobytes())
         return cls(str(stored["model"]), content, digests=stored["digests"], **labels)

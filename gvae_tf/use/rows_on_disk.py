@@ -1,8 +1,10 @@
 """An array of a .npz file, read by rows, so that it need not lie in memory beside its index."""
 
+import io
+import itertools
 import struct
 import zipfile
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,7 @@ MEMBER_HEADER = struct.Struct("<26xHH")
 class RowsOnDisk:
     """It serves while `file` is open, even if another has taken its name."""
 
-    def __init__(self, file: BinaryIO, name: str) -> None:
+    def __init__(self, file: io.BufferedReader, name: str) -> None:
         with zipfile.ZipFile(file) as archive:
             member = archive.getinfo(f"{name}.npy")
             if archive.testzip():
@@ -29,5 +31,13 @@ class RowsOnDisk:
         return self.shape[0]
 
     def __getitem__(self, rows: Any) -> NDArray[Any]:
-        # A mapping that lasted would keep every page that it has read.
-        return np.array(np.memmap(self._file, self._dtype, "r", self._start, self.shape)[rows])
+        rows = (
+            np.arange(len(self))[rows] if isinstance(rows, slice) else np.asarray(rows) % len(self)
+        )
+        found = np.empty((len(rows), *self.shape[1:]), self._dtype)
+        # The pages of a mapping would count as memory too.
+        breaks = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
+        for start, end in itertools.pairwise([*breaks.tolist(), len(rows)]):
+            self._file.seek(self._start + int(rows[start]) * found.strides[0])
+            self._file.readinto(found[start:end].data)
+        return found

@@ -99,6 +99,14 @@ def test_saved_codes_need_no_files(stored, models, tmp_path):
     assert codes.read_bytes() == before
 
 
+def test_rows_on_disk_are_those_in_memory_even_after_an_update(stored):
+    whole = Known.load(stored.path).content
+    with Known.opened(stored.path) as known:
+        stored.remove("group0")
+        for rows in ([3, 4, 0, 0, -1], np.zeros(0, int)):
+            np.testing.assert_array_equal(known.content[rows], whole[rows])
+
+
 def test_a_second_spelling_is_refused(stored, models):
     with pytest.raises(UserError, match="also spelled 'group0'"):
         stored.add(models[0], [picture(0)], "Group0")

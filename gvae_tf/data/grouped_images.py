@@ -19,6 +19,12 @@ FEWEST_EXCERPTED = 6
 USUAL_GROUP = 4
 
 
+def random_places(class_ids: NDArray[Any], random: np.random.RandomState) -> NDArray[np.int64]:
+    """Each row's place, from 0, when its class is shuffled."""
+    sizes, shuffled = np.bincount(class_ids), np.lexsort((random.rand(len(class_ids)), class_ids))
+    return shuffled.argsort() - (np.cumsum(sizes) - sizes)[class_ids]
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class GroupedImages:
     """Images in order of class.
@@ -138,16 +144,14 @@ class GroupedImages:
 
     def at_most(self, count: int) -> GroupedImages:
         """So many random images of each class, the same ones at every call."""
-        shuffled = np.lexsort((np.random.RandomState(0).rand(len(self.images)), self.class_ids))
-        return self.subset(shuffled.argsort() - self.class_starts[self.class_ids] < count)
+        return self.subset(random_places(self.class_ids, np.random.RandomState(0)) < count)
 
     @functools.cached_property
     def in_order_of_use(self) -> NDArray[np.int64]:
         """All images' indices, so that any first few make a good set to train on: they hold a
         group of every class before they hold a second group of any."""
         random = np.random.RandomState(0)
-        shuffled = np.lexsort((random.rand(len(self.images)), self.class_ids))
-        places = shuffled.argsort() - self.class_starts[self.class_ids]
+        places = random_places(self.class_ids, random)
         turns = random.permutation(len(self.class_sizes))[self.class_ids]
         is_alone = self.class_sizes[self.class_ids] == 1
         return np.lexsort((places, turns, places // USUAL_GROUP, is_alone))

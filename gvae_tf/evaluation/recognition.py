@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gvae_tf.data.grouped_images import random_places
 from gvae_tf.evaluation.few_shot import PROBES_AT_ONCE, directions
 from gvae_tf.evaluation.search import NameIndex
 
@@ -87,10 +88,9 @@ class Attempts(NamedTuple):
         """With random galleries from `data`. Each class keeps a picture to be named, or its only
         one goes into the gallery."""
         random, ids, parts = np.random.RandomState(0), data.class_ids, []
-        sizes = np.bincount(ids)
-        starts, enrolled = np.cumsum(sizes) - sizes, (sizes - 1).clip(1, shots)
+        enrolled = (np.bincount(ids) - 1).clip(1, shots)
         for _ in range(GALLERIES):
-            places = np.lexsort((random.rand(len(ids)), ids)).argsort() - starts[ids]
+            places = random_places(ids, random)
             known = np.flatnonzero(places < enrolled[ids])
             probed = _some(np.flatnonzero(places >= enrolled[ids]), places - enrolled[ids])
             gallery, probes = (Labelled(data.codes[rows], ids[rows]) for rows in (known, probed))
@@ -171,8 +171,7 @@ def _average_precisions(
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """Of some probes, each of which ranks the gallery's pictures, or else all other probes."""
     ids, sizes = probes.class_ids, np.bincount(probes.class_ids)
-    shuffled = np.lexsort((np.random.RandomState(0).rand(len(ids)), ids))
-    places = shuffled.argsort() - (np.cumsum(sizes) - sizes)[ids]
+    places = random_places(ids, np.random.RandomState(0))
     asked = _some(np.flatnonzero(sizes[ids] > (gallery is None)), places)
     ranked, precisions = directions((gallery or probes).codes), []
     for rows in np.split(asked, range(PROBES_AT_ONCE, len(asked), PROBES_AT_ONCE)):

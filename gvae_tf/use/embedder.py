@@ -64,18 +64,10 @@ class Embedder:
         watch: Watcher | None = None,
     ) -> Named:
         """Without `names`, the files' `layout` gives them. One text names all."""
-        notes: list[str] = []
         if is_archive(source) or isinstance(source, Embedding):
             return self._named_codes(self.codes_of(source), names, layout)
-        if names is None:
-            if not isinstance(source, str | os.PathLike):
-                raise UserError("Give a folder or a CSV file, or names: one for each example.")
-            source, labels, notes = list_gallery(os.fsdecode(source), layout)
-            names = [label.group for label in labels]
-        else:
-            source = self.inputs(source, frame_step, layout.columns)
-            names = one_each(names, source.count())
-        inputs, of_rows = self.inputs(source, frame_step), []
+        inputs, names, notes = self.named_inputs(source, names, layout, frame_step)
+        of_rows = []
 
         def note_name(index: int, values: NDArray[Any]) -> None:
             of_rows.append(names[index])
@@ -83,6 +75,18 @@ class Embedder:
                 watch(index, values)
 
         return Named(self.encoded(inputs, inputs, note_name), of_rows, notes)
+
+    def named_inputs(
+        self, source: Any, names: Any, layout: Layout, frame_step: int
+    ) -> tuple[Inputs, list[str], list[str]]:
+        """With a name for each file or example, and notes on what was passed over."""
+        if names is not None:
+            inputs = self.inputs(source, frame_step, layout.columns)
+            return inputs, one_each(names, inputs.count()), []
+        if not isinstance(source, str | os.PathLike):
+            raise UserError("Give a folder or a CSV file, or names: one for each example.")
+        paths, labels, notes = list_gallery(os.fsdecode(source), layout)
+        return self.inputs(paths, frame_step), [label.group for label in labels], notes
 
     def encoded(
         self,

@@ -14,12 +14,11 @@ import numpy as np
 
 from gvae_tf.config.layout import Layout
 from gvae_tf.data.own.boxes import file_of
-from gvae_tf.data.own.from_files import list_gallery
 from gvae_tf.data.own.names import Spellings, as_text, counted, listed
 from gvae_tf.errors import UserError
 from gvae_tf.files import checksum
 from gvae_tf.threads import in_threads
-from gvae_tf.use.embedder import Embedder, Named, one_each
+from gvae_tf.use.embedder import Embedder, Named
 from gvae_tf.use.embedding import Embedding, is_archive, without_frame
 from gvae_tf.use.inputs import NothingReadError
 from gvae_tf.use.known import Known
@@ -135,19 +134,13 @@ def _read(
     model: Embedder, source: Any, names: Any, layout: Layout, frame_step: int, old: Known | None
 ) -> tuple[Known, int, list[str]]:
     """The rows to add, how many were embedded for that, and notes."""
-    notes: list[str] = []
     if is_archive(source) or isinstance(source, Embedding):
         named = model.named(source, names, layout)
         paths = ["" if p.isdecimal() else os.path.abspath(p) for p in named.codes.paths]
         return dataclasses.replace(Known.of(named), paths=paths), 0, named.notes
-    if names is None and isinstance(source, str | os.PathLike):
-        source, labels, notes = list_gallery(os.fsdecode(source), layout)
-        names = [label.group for label in labels]
-    elif names is not None:
-        source = model.inputs(source, frame_step, layout.columns)
-        names = one_each(names, source.count())
-    if names is None or not (files := model.inputs(source).paths):
-        known = Known.of(model.named(source, names, layout))
+    inputs, names, notes = model.named_inputs(source, names, layout, frame_step)
+    if not (files := inputs.paths):
+        known = Known.of(Named(model.encoded(inputs, inputs), names, []))
         return dataclasses.replace(known, paths=[""] * len(known.names)), len(known.names), []
 
     name_of = dict(zip(map(os.path.abspath, files), names, strict=True))

@@ -119,9 +119,12 @@ class TrainedModel(Embedder):
         return export(self._run, Path(output_dir), gallery.served() if gallery else None)
 
     def _reference(self, needed: bool) -> ReferenceCodes | None:
-        with contextlib.suppress(*[UserError] * (not needed)):
+        try:
             return ReferenceCodes.load(self._run.reference_codes, self.name)
-        return None
+        except UserError:
+            if needed:
+                raise
+            return None
 
     def _trained_on(self, names: list[str]) -> NDArray[np.bool_] | None:
         if (seen := Seen.load(self._run.seen)) is None or not seen.complete:

@@ -4,6 +4,7 @@ Importing the package registers its classes, so that `keras.models.load_model` k
 """
 
 from gvae_tf import config, errors, layers, models
+from gvae_tf.models.ada_gvae import AdaGVAE
 from gvae_tf.models.contrastive import Contrastive
 from gvae_tf.models.contrastive_gvae import ContrastiveGVAE
 from gvae_tf.models.dip_vae import DIPVAEI, DIPVAEII
@@ -19,6 +20,7 @@ __all__ = [
     "GVAE",
     "MLVAE",
     "VAE",
+    "AdaGVAE",
     "BetaVAE",
     "Contrastive",
     "ContrastiveGVAE",

@@ -42,14 +42,23 @@ class BuiltModel(ReplicaLosses, keras.Model):
 
 
 class OpenAdam(keras.optimizers.Adam):
-    """Lets a subclass reach Adam's state, and spare weights the decay."""
+    """Lets a subclass reach Adam's state, see all gradients at once, and spare weights decay."""
 
     def moments(self, weight: Any) -> tuple[keras.Variable, keras.Variable]:
         index = self._get_variable_index(weight)
         return self._momentums[index], self._velocities[index]
 
+    def prepared(self, gradients: list[Any], weights: list[Any]) -> list[Any]:
+        """What `update_step` gets for each weight, from the gradients of all replicas together."""
+        return gradients
+
     def decays(self, weight: Any) -> bool:
         return True
+
+    def _all_reduce_sum_gradients(self, grads_and_vars: Any) -> list[tuple[Any, Any]]:
+        summed = super()._all_reduce_sum_gradients(grads_and_vars)
+        gradients, weights = map(list, zip(*summed, strict=True))
+        return list(zip(self.prepared(gradients, weights), weights, strict=True))
 
     def _use_weight_decay(self, variable: Any) -> bool:
         return self.decays(variable) and super()._use_weight_decay(variable)

@@ -16,7 +16,8 @@ def evaluate_flags() -> Flags:
         "eval_split", "test or validation. Default: the run's, or all the groups of a new folder."
     )
     values.add("compare_with", RUN_DIR, "Runs to show beside this one, with commas.", several=True)
-    for name in (*Layout.declared(), "frame_step", "tfds_name", "group_feature", "image_feature"):
+    of_tfds = "tfds_name", "group_feature", "image_feature", "content_factors"
+    for name in (*Layout.declared(), "frame_step", *of_tfds):
         values.add_setting(name)
     values.add(
         "new_subjects",

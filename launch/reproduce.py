@@ -10,7 +10,7 @@ from launch.command import parse, run_command
 from launch.flag_types import SETTINGS, Flags
 from launch.train_flags import train_flags
 
-PASSED_ON = ("eval_split", "training_classes", "minutes", "steps")
+PASSED_ON = ("eval_split", "training_classes", "minutes", "steps", "all_measures")
 # The flags of launch.train that a sweep can vary. The list of each has its name in the plural.
 VARIED = ("left_out_angle", "white_percent")
 

@@ -119,9 +119,9 @@ def _spread(model: TrainedModel, files: list[str], most: int) -> tuple[list[str]
     """At most `most` images, evenly spread over the files and their frames, and their names."""
     import numpy as np
 
-    from gvae_tf.use.inputs import thinned
+    from gvae_tf.use.inputs import Inputs, thinned
 
-    inputs = model.inputs(thinned(files, most))
+    inputs = Inputs(thinned(files, most), model.model.image_shape, enough=most)
     names, _, images = zip(*thinned(inputs, most), strict=True)
     report_unreadable(inputs.unreadable)
     return [*names], np.stack(images)

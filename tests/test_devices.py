@@ -1,8 +1,10 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from gvae_tf.data import GroupedImages
+from gvae_tf.data import GroupedImages, groups
 from gvae_tf.errors import UserError
 from gvae_tf.networks.inventory import assign
 from gvae_tf.training import device
@@ -116,6 +118,20 @@ def test_a_gpu_that_tensorflow_cannot_use_is_named(monkeypatch, tmp_path, listin
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])
     assert bool(device.unused_gpu_note()) == told
+
+
+@pytest.mark.parametrize("grouping", ["within_class", "across_domains"])
+def test_batches_drawn_on_the_device_are_those_of_the_stream(grouping, monkeypatch):
+    data = dataclasses.replace(DATA, views=np.array(list("abc" * 8)))
+    cached = groups.Cached(np.arange(60, dtype="f2").reshape(30, 2), np.arange(24)[::-1])
+    given = {"group_size": 7, "batch_size": 6, "lookalikes": 2, "grouping": grouping, "seed": 3}
+    batch_at = tf.function(groups.resident_batches(data, cached=cached, **given), jit_compile=True)
+    stream = groups.group_batches(data, **given, cached=cached, first_step=40).take(3)
+    for step, expected in enumerate(stream.as_numpy_iterator(), start=40):
+        batch = batch_at(tf.constant(step, tf.int64))
+        np.testing.assert_equal({name: one.numpy() for name, one in batch.items()}, expected)
+    monkeypatch.setattr(groups, "MOST_RESIDENT_BYTES", data.images.nbytes)
+    assert groups.resident_batches(data, cached=cached, **given) is None
 
 
 def test_a_gpus_settings_learn_as_the_plain_ones_do(tmp_path):

@@ -41,7 +41,8 @@ def by_svd(matrix):
 @pytest.mark.parametrize("scale", [1.0, 1e-12, 1e12])
 def test_orthogonalising_on_the_gram_matrix_is_the_quintic_of_the_singular_values(shape, scale):
     matrix = np.random.default_rng(0).normal(size=shape).astype("f4") * np.float32(scale)
-    result = orthogonalised(tf.constant(matrix))
+    # Another matrix with the same short side shares its repeats, and must not change it.
+    result, _ = orthogonalised([tf.constant(matrix), tf.ones((min(shape), 11))])
     np.testing.assert_allclose(result, by_svd(matrix), atol=1e-3)
     np.testing.assert_allclose(np.linalg.svd(result, compute_uv=False), 1, atol=0.35)
 
@@ -50,7 +51,7 @@ def test_orthogonalising_on_the_gram_matrix_is_the_quintic_of_the_singular_value
 def test_orthogonalising_stays_bounded_for_vanishing_gradients_of_rank_one(scale):
     random = np.random.default_rng(0)
     matrix = np.outer(random.normal(size=2048), random.normal(size=128)) * scale
-    assert np.linalg.norm(orthogonalised(tf.constant(matrix, tf.float32)), 2) < 1.3
+    assert np.linalg.norm(orthogonalised([tf.constant(matrix, tf.float32)])[0], 2) < 1.3
 
 
 def test_muon_steps_and_decays_kernels_and_leaves_the_rest_to_adam():

@@ -1,1 +1,1 @@
-"""Carries the compiled training step to a GPU that has JAX but no TensorFlow."""
+"""Carries a run's compiled steps and its data to a GPU that has JAX but no TensorFlow."""

@@ -47,6 +47,12 @@ class DataSettings(Settings):
         None, whole_number(2, 10**9), "Trains on only so many classes."
     )
     refit: bool = setting(False, SWITCH, "Trains on all classes, so that none is scored.")
+    all_measures: bool = setting(
+        False,
+        SWITCH,
+        "Also takes the slow measures, which else wait for launch.evaluate.",
+        free=True,
+    )
 
 
 class Digits(Settings):
@@ -84,6 +90,14 @@ class Tfds(Pictures):
     image_feature: str | None = setting(None, NAME, "The picture, where there are several.")
 
 
+class Factorial(Settings):
+    content_factors: str | None = setting(
+        None,
+        NAME,
+        "The factors that a class shares, with commas. Default: shape,scale and any object_hue.",
+    )
+
+
 BUILT_IN = {
     "drawn_sprites": Part("data.built_in.drawn_sprites:DrawnSprites"),
     "lpc_sprites": Part("data.built_in.lpc_sprites:LpcSprites"),
@@ -91,6 +105,7 @@ BUILT_IN = {
     "eth80": Part("data.built_in.eth80:Eth80"),
     "yaleb": Part("data.built_in.yaleb:YaleB"),
     "reed_sprites": Part("data.built_in.reed_sprites:ReedSprites"),
+    "cars3d": Part("data.built_in.cars3d:Cars3d"),
     "chairs": Part("data.built_in.chairs:Chairs"),
     "norb": Part("data.built_in.norb:Norb"),
     "multipie": Part("data.built_in.multipie:MultiPie"),
@@ -101,6 +116,11 @@ OWN_DATA = {
     "folder": Part("data.own.from_files:from_files", Folder),
     "tfds": Part("data.own.from_tfds:from_tfds", Tfds),
 }
-DATASETS = BUILT_IN | OWN_DATA
+# Public data that has no splits, and is opened as a user's own is.
+FACTORIAL = {
+    "dsprites": Part("data.own.factorial:dsprites", Factorial),
+    "shapes3d": Part("data.own.factorial:shapes3d", Factorial),
+}
+DATASETS = BUILT_IN | FACTORIAL | OWN_DATA
 # The data that `fit` is given as values, and that no flag can name.
 ARRAYS = "arrays"

@@ -58,6 +58,21 @@ class NestedSettings(DrawingSettings):
     )
 
 
+class AdaSettings(DrawingSettings):
+    DEFAULTS: ClassVar[Mapping[str, Any]] = {
+        "grouping": "sharing_factors",
+        "group_size": 2,
+        "batch_size": 40,
+    }
+    NEEDS_PAIRS = True
+
+    pooling: str = setting(
+        "mean",
+        choice(("mean", "product")),
+        "Of what a pair shares: GVAE's mean, or MLVAE's product.",
+    )
+
+
 class BetaSettings(DrawingSettings):
     content_kl_weight: float = 4.0
 
@@ -122,6 +137,7 @@ MODELS = {
     "gvae": Part("models.grouped_vae:GVAE", GroupedSettings),
     "mlvae": Part("models.grouped_vae:MLVAE", GroupedSettings),
     "vae": Part("models.grouped_vae:VAE", GroupedSettings),
+    "ada_gvae": Part("models.ada_gvae:AdaGVAE", AdaSettings),
     "nested_vae": Part("models.nested_vae:NestedVAE", NestedSettings),
     "beta_vae": Part("models.single_code_vae:BetaVAE", BetaSettings),
     "dip_vae_i": Part("models.dip_vae:DIPVAEI", DIPSettings),

@@ -19,6 +19,7 @@ from gvae_tf.errors import SettingError
 GROUPINGS = {
     "within_class": Part("data.members:WithinClass"),
     "across_domains": Part("data.members:AcrossDomains"),
+    "sharing_factors": Part("data.members:SharingFactors"),
 }
 OPTIMIZERS = {
     "adam": Part("training.optimizers:FusedAdam"),
@@ -32,7 +33,8 @@ class BatchSettings(Settings):
     grouping: str = setting(
         "within_class",
         choice(GROUPINGS),
-        "within_class (any images of a class) or across_domains (each from another domain).",
+        "within_class (any images of a class), across_domains (each from another domain) or "
+        "sharing_factors (images of any classes that share some of the data's factors).",
     )
     group_size: int = setting(5, whole_number(1, 256), "Images in a group, K.")
     batch_size: int = setting(16, whole_number(1, 16384), "Groups in a step.")

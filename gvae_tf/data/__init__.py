@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from gvae_tf.config.data import ARRAYS, BUILT_IN, OWN_DATA
+from gvae_tf.config.data import ARRAYS, BUILT_IN, FACTORIAL, OWN_DATA
 from gvae_tf.data.built_in.builder import GroupedBuilder
 from gvae_tf.data.dataset import Dataset
 from gvae_tf.data.grouped_images import GroupedImages
@@ -33,7 +33,7 @@ def open_dataset(
         raise UserError(
             "This run's data came from Python: call fit again, or give --dataset and --output_dir."
         )
-    if part := OWN_DATA.get(dataset):
+    if part := (FACTORIAL | OWN_DATA).get(dataset):
         return part.load()(data_dir, part.settings(**options))
     return prepared(dataset, data_dir, **options).open()
 

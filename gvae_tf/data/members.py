@@ -8,9 +8,13 @@ import math
 
 import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
+from gvae_tf.data.factors import factor_ids
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.errors import UserError
+
+MOST_FACTOR_SETS = 128
 
 
 class WithinClass:
@@ -37,8 +41,7 @@ class AcrossDomains:
     """
 
     def __init__(self, data: GroupedImages, group_size: int, window: int | None = None) -> None:
-        if window:
-            raise UserError("A window needs --grouping=within_class: give that, or no --window.")
+        _refuse(window)
         domains = data.views if data.domains is None else data.domains
         if domains is None:
             raise UserError("This data has no domains or views: give --grouping=within_class.")
@@ -73,6 +76,54 @@ class AcrossDomains:
             for rows in (indices, mask)
         )
         return indices, mask
+
+
+class SharingFactors:
+    """Images of any classes that share some factors with a random image of the class. How many they
+    share is drawn evenly from one to all but one, and the batch does not say which.
+
+    A cell is the images that agree in one set of factors.
+    """
+
+    def __init__(self, data: GroupedImages, group_size: int, window: int | None = None) -> None:
+        _refuse(window)
+        factors, random = np.stack([*factor_ids(data).values()]), np.random.RandomState(0)
+        # Turning one order round gives every factor the same part in the sets of each size.
+        sets = [
+            np.roll(order, turn)[:count]
+            for count in range(1, max(2, len(factors)))
+            for order in [random.permutation(len(factors))]
+            for turn in range(len(factors))
+        ]
+        kept = random.permutation(len(sets))[:MOST_FACTOR_SETS]
+        tables = zip(*(_cells(factors[sets[place]]) for place in kept), strict=True)
+        self._by_cell, self._starts, self._sizes = (tf.constant(np.int32(t)) for t in tables)
+        self._any_image, self.draws = WithinClass(data, 1), 3 + group_size
+
+    def __call__(self, class_ids: tf.Tensor, draws: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        sets = draws[0, :, None] % self._sizes.shape[0]
+        images, _ = self._any_image(class_ids, draws[1:2])
+        starts, sizes = (_looked_up(table, sets, images) for table in (self._starts, self._sizes))
+        members, mask = _in_fair_order(draws[2:], sizes[:, 0])
+        return _looked_up(self._by_cell, sets, starts + members), mask
+
+
+def _cells(factors: NDArray[np.int64]) -> tuple[NDArray[np.int64], ...]:
+    """The images in order of cell; and for each image, where its cell starts there and its size."""
+    cells = np.zeros_like(factors[0])
+    for ids in factors:
+        _, cells = np.unique(cells * (ids.max() + 1) + ids, return_inverse=True)
+    sizes = np.bincount(cells)
+    return np.argsort(cells, kind="stable"), (np.cumsum(sizes) - sizes)[cells], sizes[cells]
+
+
+def _looked_up(table: tf.Tensor, rows: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
+    return tf.cast(tf.gather(tf.reshape(table, [-1]), rows * table.shape[1] + columns), tf.int64)
+
+
+def _refuse(window: int | None) -> None:
+    if window:
+        raise UserError("A window needs --grouping=within_class: give that, or no --window.")
 
 
 def _without_replacement(draws: tf.Tensor, sizes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -1,5 +1,6 @@
 """Decodes video files."""
 
+import bisect
 import contextlib
 import os
 from collections.abc import Iterator
@@ -23,21 +24,55 @@ LEAST_PLAYED = 0.9
 # Converting colours is slow, so those frames are first scaled down to this.
 CONVERTED_SIDE = 2 * LARGEST_SIDE
 MOST_STRETCH = 8
+# In fewer frames, seeking saves little.
+LONG_VIDEO = 2000
 
 
-def frames(path: str | Path, step: int = 1) -> Iterator[tuple[int, NDArray[np.uint8]]]:
-    """Every `step`th frame's number, and its RGB pixels as a player shows them.
+def frames(
+    path: str | Path, step: int = 1, enough: int | None = None
+) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+    """Every `step`th frame's number, and its RGB pixels as a player shows them. Of a long video, it
+    gives only `enough` frames if that is set, and they are evenly spread.
 
     Raises:
         OSError: after the frames that decode, if the file is damaged, cut short or no video.
     """
+    times, keys = _frame_times(path) if enough else ([], [])
     with _opened(path) as video:
         aspect, matrix = video.streams.video[0].sample_aspect_ratio, None
-        for number, frame in enumerate(_all_frames(video, path)):
+        found: Iterator[tuple[int, av.VideoFrame]] = enumerate(_all_frames(video, path))
+        if enough and len(times) > LONG_VIDEO:
+            found = _sought(video, times, keys, enough)
+        for number, frame in found:
             if matrix is None:
                 matrix = _display_matrix(frame)
             if number % step == 0 and not frame.is_corrupt:
                 yield number, _displayed(_rgb(frame, float(aspect or 1)), matrix)
+
+
+def _frame_times(path: str | Path) -> tuple[list[int], list[int]]:
+    """Of all frames and of the key frames, from the packets, which are not decoded."""
+    with _opened(path) as video:
+        shown = (one for one in video.demux(video=0) if not one.is_discard)
+        packets = sorted((one.pts, one.is_keyframe) for one in shown if one.pts is not None)
+    return [time for time, _ in packets], [time for time, is_key in packets if is_key]
+
+
+def _sought(
+    video: InputContainer, times: list[int], keys: list[int], count: int
+) -> Iterator[tuple[int, av.VideoFrame]]:
+    """A frame from the first half of each of `count` equal parts: a key frame if it has one."""
+    stream, reached = video.streams.video[0], times[0]
+    decoded = video.decode(stream)
+    for part in range(count):
+        start, middle = (times[int((part + half) * len(times) / count)] for half in (0, 0.5))
+        if part and bisect.bisect(keys, middle) > bisect.bisect(keys, reached):
+            video.seek(middle, stream=stream)
+            decoded = video.decode(stream)
+        for frame in decoded:
+            if frame.pts is not None and frame.pts >= start:
+                yield bisect.bisect_left(times, reached := frame.pts), frame
+                break
 
 
 def grey_frames(path: Path) -> list[NDArray[np.uint8]]:

@@ -30,6 +30,7 @@ class Scored:
     untuned: Untuned | None = None
     has_pose: bool = True
     uses_hub: bool = False
+    all_measures: bool = False
 
     @property
     def swaps(self) -> bool:

@@ -8,10 +8,12 @@ from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.evaluation.baselines import BASELINES, Baselines
 from gvae_tf.evaluation.coder import Coder
 from gvae_tf.evaluation.domains import DOMAINS, DomainScores
+from gvae_tf.evaluation.factor_scores import FACTOR_SCORES, FactorScores
 from gvae_tf.evaluation.feature_distance import FEATURE_DISTANCE, FeatureDistance
 from gvae_tf.evaluation.few_shot import Score, few_shot, scores_of
 from gvae_tf.evaluation.health import EffectiveDims, collapse_of, dims_needed, effective_dims
 from gvae_tf.evaluation.measure import Measure, Scored, Untuned
+from gvae_tf.evaluation.pose_retrieval import POSE_RETRIEVAL, PoseRetrieval
 from gvae_tf.evaluation.recognition import Recognition
 from gvae_tf.evaluation.swap_error import SWAP_ERROR
 from gvae_tf.evaluation.swap_recognition import SWAP_RECOGNITION, SwapRecognition
@@ -40,6 +42,8 @@ MEASURES = [
     SWAP_ERROR,
     FEATURE_DISTANCE,
     SWAP_RECOGNITION,
+    POSE_RETRIEVAL,
+    FACTOR_SCORES,
     BY_VIEW,
     DOMAINS,
 ]
@@ -67,6 +71,8 @@ class Scores:
     swap_error: float | None = None
     feature_distance: FeatureDistance | None = None
     swap_recognition: SwapRecognition | None = None
+    pose_retrieval: PoseRetrieval | None = None
+    factor_scores: FactorScores | None = None
     by_view: ViewAnalysis | None = None
     domains: DomainScores | None = None
     others: dict[str, float] = dataclasses.field(default_factory=dict)
@@ -86,6 +92,7 @@ def score(
     untuned: Untuned | None = None,
     has_pose: bool = True,
     uses_hub: bool = False,
+    all_measures: bool = False,
 ) -> Scores:
     """Scores the model on `data`, whose `codes` are `coder.encode(data.images)`.
 
@@ -97,8 +104,10 @@ def score(
         untuned: gives the codes of a run's trunk before tuning, as a baseline.
         has_pose: false for data on which swaps would mean nothing.
         uses_hub: allows the measures that download a network.
+        all_measures: allows the slow ones.
     """
-    scored = Scored(coder, data, codes, by_class, training, factors, untuned, has_pose, uses_hub)
+    allowed = has_pose, uses_hub, all_measures
+    scored = Scored(coder, data, codes, by_class, training, factors, untuned, *allowed)
     dims = effective_dims(codes)
     found = {one.name: one.compute(scored) for one in MEASURES if held_out and one.needs(scored)}
     named = {field.name for field in dataclasses.fields(Scores)}

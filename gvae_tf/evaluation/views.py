@@ -14,7 +14,7 @@ from gvae_tf.evaluation.measure import Measure
 from gvae_tf.models import Codes
 from gvae_tf.threads import in_threads
 
-IMPACT_IMAGES = 512
+IMPACT_IMAGES, MOST_VIEWS = 512, 512
 IMPACT_STDDEVS = 3
 # Dimensions, where each drawing is costly and no single dimension has a meaning of its own.
 MOST_COSTLY = 8
@@ -50,12 +50,11 @@ class ViewAnalysis:
 def analyse_views(
     coder: Coder, data: GroupedImages, codes: Codes, one_shot: Trials
 ) -> ViewAnalysis | None:
-    """None without views, or without an effective dimension. Images whose view is the empty name
-    are left out."""
+    """None without views, with too many to plot, or without an effective dimension. Images whose
+    view is the empty name are left out."""
     dimensions = by_spread(codes.content)[: MOST_COSTLY if coder.model.sees_pictures else None]
-    if data.views is None or not len(dimensions):
+    if data.views is None or not len(dimensions) or len(names := in_order(data.views)) > MOST_VIEWS:
         return None
-    names = in_order(data.views)
     in_view = [data.views == name for name in names]
     gallery_of_class = np.zeros((len(one_shot.gallery), len(data.class_sizes)), int)
     gallery_of_class[:, data.class_ids[one_shot.gallery[0, :, 0]]] = one_shot.gallery[..., 0]

@@ -83,7 +83,9 @@ def score(
                 splits.seen.save(run.seen)
             if split != settings.data.eval_split:
                 splits = other_split(splits, settings, split)
-        return score_splits(run, (model, history), splits, output, feature_distance)
+        return score_splits(
+            run, (model, history), splits, output, feature_distance, all_measures=True
+        )
 
 
 def score_splits(
@@ -92,6 +94,7 @@ def score_splits(
     splits: Splits,
     output: RunDirectory,
     feature_distance: bool = False,
+    all_measures: bool = False,
 ) -> Results:
     (model, history), settings, dataset = loaded, run.read_settings(), splits.dataset
     coder, scored, held_out = Coder(model), splits.scored, splits.split != "train"
@@ -101,7 +104,8 @@ def score_splits(
         untuned = functools.partial(class_tokens, load_untuned(run.untuned_trunk))
     has_pose = settings.training.has_pose is not False
     given = splits.training, dataset.factors, untuned
-    allowed = has_pose, feature_distance or settings.pretrained.uses_hub
+    uses_hub = feature_distance or settings.pretrained.uses_hub
+    allowed = has_pose, uses_hub, all_measures or settings.data.all_measures
     scores = measures.score(coder, scored, codes, held_out, by_class, *given, *allowed)
     reference = _reference_codes(coder, splits) if splits.is_own else None
     naming, mistakes = naming_scores(coder, splits, codes.content, reference)

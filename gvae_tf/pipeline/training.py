@@ -71,7 +71,7 @@ def train_and_hold(
             if plan and any(run.checkpoints.steps()):
                 raise UserError(f"Another process has begun a run in {run.path}: run this again.")
             if plan:
-                model, restored = _begin(run, plan, dataset, training, networks), None
+                model, restored = begin(run, plan, dataset, training, networks), None
                 settings = plan.settings
             else:
                 model, restored = _resume(run, dataset, training, networks)
@@ -118,13 +118,14 @@ def _follow(
     workers.follow(stepper_of)
 
 
-def _begin(
+def begin(
     run: RunDirectory,
     plan: Plan,
     dataset: Dataset,
     training: GroupedImages,
     networks: Sequence[Any],
 ) -> GroupModel:
+    """Completes the plan, and writes the files of a run that has taken no step."""
     if run.keras_model.exists() or run.newest_export.exists():
         raise run.lost_checkpoints()
     plan.complete(training, has_validation(dataset, plan.settings))

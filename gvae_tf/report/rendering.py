@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from gvae_tf.config.data import BUILT_IN
+from gvae_tf.config.data import BUILT_IN, FACTORIAL
 from gvae_tf.data.own.names import as_text
 from gvae_tf.evaluation.pictures import GAP, as_pillow
 
 
 def data_name(dataset: str) -> str:
-    return dataset if dataset in BUILT_IN else "your data"
+    return dataset if dataset in BUILT_IN | FACTORIAL else "your data"
 
 
 def as_label(name: str) -> str:

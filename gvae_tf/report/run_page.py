@@ -10,6 +10,7 @@ from gvae_tf.evaluation.poses import AMOUNTS
 from gvae_tf.evaluation.scores import MEASURES
 from gvae_tf.report.curves import computed_terms, training_curves
 from gvae_tf.report.domains import code_map_figure
+from gvae_tf.report.factors import disentanglement_rows, readable_rows
 from gvae_tf.report.recognition import sections
 from gvae_tf.report.rendering import render
 from gvae_tf.report.summary import score_rows
@@ -29,6 +30,7 @@ def run_page(
 ) -> str:
     """Shows whichever results and `pictures` there are."""
     terms = computed_terms(history, results.about.terms)
+    factors = None if results.collapsed else results.factor_scores
     return render(
         "run.html",
         results=results,
@@ -41,6 +43,7 @@ def run_page(
         swap_verdict=swap_verdict(results),
         swap_warning=swap_warning(results),
         settable=settable(results),
+        factor_tables=factors and (readable_rows(factors), disentanglement_rows(factors)),
         scored_classes=scored_classes(results),
         code_map=results.domains and code_map_figure(pictures, results.domains),
         pictures=pictures,

@@ -6,6 +6,7 @@ from gvae_tf.evaluation.baselines import UNTUNED_TRUNK
 from gvae_tf.evaluation.domains import CodeScores, DomainScores
 from gvae_tf.evaluation.few_shot import Score
 from gvae_tf.report.domains import OUTER_MEAN, measures
+from gvae_tf.report.factors import disentanglement_rows, readable_rows
 from gvae_tf.report.recognition import sections
 from gvae_tf.report.rendering import data_name
 from gvae_tf.report.swaps import swap_verdict, swap_warning
@@ -64,6 +65,15 @@ def _domain_rows(study: DomainScores, runs: Sequence[Results]) -> Rows:
     return [*rows, row("raw pixels", study.pixels), row("chance", study.chance)]
 
 
+def _aligned(rows: Rows) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return [
+        f"  {name:<{first}}"
+        + "".join(map(str.rjust, cells, (width + 2 for width in widths), strict=True))
+        for name, *cells in rows
+    ]
+
+
 def summary(results: Results) -> str:
     """Of a run that has not collapsed."""
     rates = [section.sentence for section in sections(results)]
@@ -75,13 +85,9 @@ def summary(results: Results) -> str:
             f"{results.domains.factor.capitalize()} of {results.images:,} {results.split} images"
         )
     options = "".join(f", --{name}={value}" for name, value in results.data_options.items())
-    rows = score_rows(results)
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    table = [
-        f"  {name:<{first}}"
-        + "".join(map(str.rjust, cells, (width + 2 for width in widths), strict=True))
-        for name, *cells in rows
-    ]
+    table = _aligned(score_rows(results))
+    if factors := results.factor_scores:
+        table += _aligned(readable_rows(factors)) + _aligned(disentanglement_rows(factors))
     dims = ", ".join(f"{count} {code}" for code, count in results.effective_dims.by_code().items())
     heading = f"{scored} of {data_name(results.dataset)}{options}:"
     verdicts = verdict(results), *rates, swap_verdict(results), swap_warning(results)

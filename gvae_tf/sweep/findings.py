@@ -3,7 +3,7 @@
 import dataclasses
 import statistics
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gvae_tf.models import MODELS
 from gvae_tf.results import Results
@@ -24,7 +24,7 @@ class Cell:
     runs: list[Results] = dataclasses.field(default_factory=list)
     replaced: int = 0
     given_up: int = 0
-    data_options: dict[str, int] = dataclasses.field(default_factory=dict)
+    data_options: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     @property
     def title(self) -> str:

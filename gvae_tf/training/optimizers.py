@@ -1,5 +1,6 @@
-"""Adam, and Muon (Jordan et al. 2024), each at a price that suits a CPU."""
+"""Adam, and Muon (Jordan et al. 2024), each in few operations."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -48,16 +49,26 @@ class Muon(FusedAdam):
     Keras's own Muon leaves convolutions to Adam, and repeats its products on the whole kernel.
     """
 
-    def update_step(self, gradient: tf.Tensor, variable: Any, learning_rate: tf.Tensor) -> None:
+    def prepared(self, gradients: list[Any], weights: list[Any]) -> list[Any]:
+        """A kernel's next momentum and its direction take the place of its gradient."""
+        momenta = {
+            place: self.beta_1 * self.moments(weight)[0] + gradients[place]
+            for place, weight in enumerate(weights)
+            if _is_kernel(weight)
+        }
+        matrices = [tf.reshape(one, [-1, one.shape[-1]]) for one in momenta.values()]
+        pairs = zip(momenta.values(), orthogonalised(matrices), strict=True)
+        of_kernels = dict(zip(momenta, pairs, strict=True))
+        return [of_kernels.get(place, gradient) for place, gradient in enumerate(gradients)]
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: tf.Tensor) -> None:
         if not _is_kernel(variable):
             super().update_step(gradient, variable, learning_rate)
             return
-        momentum, _ = self.moments(variable)
-        updated = self.beta_1 * momentum + gradient
-        self.assign(momentum, updated)
-        matrix = tf.reshape(updated, [-1, variable.shape[-1]])
-        size = learning_rate * UPDATE_SIZE * max(matrix.shape) ** 0.5
-        self.assign_sub(variable, tf.reshape(orthogonalised(matrix, size), variable.shape))
+        momentum, direction = gradient
+        self.assign(self.moments(variable)[0], momentum)
+        size = learning_rate * UPDATE_SIZE * max(direction.shape) ** 0.5
+        self.assign_sub(variable, size * tf.reshape(direction, variable.shape))
 
     def decays(self, weight: Any) -> bool:
         return _is_kernel(weight)
@@ -67,21 +78,35 @@ def _is_kernel(variable: Any) -> bool:
     return len(variable.shape) > 1
 
 
-def orthogonalised(matrix: tf.Tensor, size: tf.Tensor | float = 1.0) -> tf.Tensor:
-    """`matrix` with its singular values near `size`, save those that are tiny beside its largest.
+def orthogonalised(matrices: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+    """Each matrix with its singular values near 1, save those that are tiny beside its largest.
 
     The Newton-Schulz repeats run on the Gram matrix of the short side, so the long side is
-    multiplied twice in all.
+    multiplied twice in all. Gram matrices of one size take them together, which saves a GPU most
+    of its launches.
     """
-    tall = matrix.shape[0] > matrix.shape[1]
-    gram = tf.matmul(matrix, matrix, transpose_a=tall, transpose_b=not tall)
+    tall = [matrix.shape[0] > matrix.shape[1] for matrix in matrices]
+    grams = [tf.matmul(m, m, t, not t) for m, t in zip(matrices, tall, strict=True)]
+    roots: dict[int, tf.Tensor] = {}
+    for side in sorted({gram.shape[0] for gram in grams}):
+        alike = {place: gram for place, gram in enumerate(grams) if gram.shape[0] == side}
+        roots.update(
+            zip(alike, tf.unstack(_inverse_roots(tf.stack([*alike.values()]))), strict=True)
+        )
+    return [
+        m @ roots[place] if tall[place] else roots[place] @ m for place, m in enumerate(matrices)
+    ]
+
+
+def _inverse_roots(grams: tf.Tensor) -> tf.Tensor:
+    """Roughly, each of `[N, side, side]` to the power of -1/2."""
+    identity = tf.eye(grams.shape[1])
     # Dividing by the trace first keeps the norm's squares within float32.
-    trace = tf.linalg.trace(gram) + VANISHING
-    scale = trace * tf.norm(gram / trace) + VANISHING
-    gram /= scale
-    identity = tf.eye(gram.shape[0])
-    product = identity * size * tf.math.rsqrt(scale)
+    traces = tf.reduce_sum(grams * identity, (1, 2), keepdims=True) + VANISHING
+    norms = tf.sqrt(tf.reduce_sum(tf.square(grams / traces), (1, 2), keepdims=True))
+    scales = traces * norms + VANISHING
+    grams, products = grams / scales, identity * tf.math.rsqrt(scales)
     for _ in range(REPEATS):
-        factor = QUINTIC[0] * identity + QUINTIC[1] * gram + QUINTIC[2] * gram @ gram
-        product, gram = factor @ product, factor @ gram @ factor
-    return matrix @ product if tall else product @ matrix
+        factors = QUINTIC[0] * identity + QUINTIC[1] * grams + QUINTIC[2] * grams @ grams
+        products, grams = factors @ products, factors @ grams @ factors
+    return products

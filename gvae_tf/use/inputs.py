@@ -28,12 +28,15 @@ class Inputs:
     Args:
         source: a picture, a video, a folder, a Pillow image, an array of examples, or any
             iterable of paths or examples.
+        enough: the number of frames to take from all over a long video, in place of all.
     """
 
-    def __init__(self, source: Any, shape: tuple[int, ...], frame_step: int = 1) -> None:
+    def __init__(
+        self, source: Any, shape: tuple[int, ...], frame_step: int = 1, enough: int | None = None
+    ) -> None:
         if isinstance(source, Embedding):
             raise UserError("These are codes already: give the pictures, or their paths.")
-        self._shape, self._frame_step = shape, frame_step
+        self._shape, self._frame_step, self._enough = shape, frame_step, enough
         self._source = rows_of(source)
         if len(shape) > 1 and isinstance(self._source, np.ndarray):
             _check_several_images(self._source, channels=shape[2])
@@ -67,7 +70,8 @@ class Inputs:
             raise NothingReadError(note if self.paths else "There are no examples.")
 
     def _files(self) -> Iterator[tuple[str, int, NDArray[Any]]]:
-        reader = MediaReader(self.paths, (self._shape[0], self._shape[1]), self._frame_step)
+        size = self._shape[0], self._shape[1]
+        reader = MediaReader(self.paths, size, self._frame_step, self._enough)
         self.unreadable = reader.unreadable
         for index, frame, pixels in reader:
             yield self.paths[index] + ("" if frame is None else f"#{frame}"), index, pixels

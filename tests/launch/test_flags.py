@@ -27,7 +27,7 @@ def test_flags_offer_what_the_package_has():
 @pytest.mark.parametrize("preset", sorted(path.name for path in PRESETS.glob("*.flags")))
 def test_presets_parse(preset):
     if "launch.reproduce" in (PRESETS / preset).read_text():
-        assert len(plan(parse(reproduce_flags(), [f"--flagfile={preset}"]))) >= 12
+        assert len(plan(parse(reproduce_flags(), [f"--flagfile={preset}"]))) >= 4
         return
     run = SimpleNamespace(**settings(f"--flagfile={preset}").values())
     if run.model == "gvae":

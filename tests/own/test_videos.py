@@ -43,6 +43,29 @@ def write(path, frames, codec="libx264", options=None, times=None, sound=0, turn
     return path
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "keys"),
+    [
+        ("a.mp4", "libx264", 7),
+        ("a.mp4", "libx264", 300),
+        ("a.mkv", "mpeg4", 40),
+        ("a.avi", "mpeg4", 12),
+        ("a.mts", "libx264", 12),
+    ],
+)
+def test_frames_from_all_over_a_long_video_are_those_of_their_numbers(
+    name, codec, keys, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("gvae_tf.data.video.LONG_VIDEO", 100)
+    ramp = np.arange(200, dtype=np.uint8).repeat(32 * 32 * 3).reshape(-1, 32, 32, 3)
+    times = [time + time // 3 for time in range(200)] if name != "a.avi" else None
+    path = write(tmp_path / name, framed(ramp), codec, times=times, gop_size=keys)
+    every = [pixels for _, _, pixels in MediaReader([str(path)], (32, 32))]
+    some = {number: pixels for _, number, pixels in MediaReader([str(path)], (32, 32), enough=5)}
+    assert [number // 40 for number in some] == [0, 1, 2, 3, 4]
+    np.testing.assert_equal(some, {number: every[number] for number in some})
+
+
 def framed(images):
     return [av.VideoFrame.from_ndarray(np.asarray(image), "rgb24") for image in images]
 

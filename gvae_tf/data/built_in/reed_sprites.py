@@ -12,6 +12,7 @@ from gvae_tf.data.built_in.source import Source, by_name, read_matlab, reading
 from gvae_tf.data.store import SPLITS
 
 ARCHIVE = "nips2015-analogy-data.tar.gz"
+DOWNLOADS = {ARCHIVE: f"http://www.scottreed.info/files/{ARCHIVE}"}
 SIDE = 60
 
 
@@ -23,7 +24,7 @@ class ReedSprites(GroupedBuilder):
         files=r"sprites_(\d+|splits)\.mat",
         archives="nips2015-analogy|sprites",
         advice=f"Reed's Sprites ({ARCHIVE})",
-        downloads={ARCHIVE: f"http://www.scottreed.info/files/{ARCHIVE}"},
+        downloads=DOWNLOADS,
     )
 
     def _plan(self, files: list[Path]) -> Iterator[PlannedClass]:

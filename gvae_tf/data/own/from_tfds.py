@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import tensorflow_datasets as tfds
@@ -36,7 +37,7 @@ def from_tfds(data_dir: str | os.PathLike[str] | None, options: Tfds) -> Dataset
     scalars = {n: f for n, f in features.items() if f.shape == ()}
     image = _chosen(pictures, options.image_feature, "image_feature", tfds_name)
     group = _chosen(scalars, options.group_feature, "group_feature", tfds_name)
-    _prepare(builder, data_dir)
+    prepare_public(builder, data_dir)
 
     def some_shapes() -> Shapes:
         for record in itertools.islice(records(builder, "all"), SHAPES_SAMPLED):
@@ -46,9 +47,7 @@ def from_tfds(data_dir: str | os.PathLike[str] | None, options: Tfds) -> Dataset
     spellings = Spellings.in_folder(str(builder.data_dir))
 
     def examples() -> Examples:
-        print(f"Preparing {tfds_name}, once.", file=sys.stderr, flush=True)
-        count = builder.info.splits.total_num_examples
-        for record in progress_bar(records(builder, "all"), total=count):
+        for record in all_records(builder):
             values = _leaves(record)
             # TFDS marks a withheld label so.
             if isinstance(scalars[group], tfds.features.ClassLabel) and values[group] < 0:
@@ -61,7 +60,14 @@ def from_tfds(data_dir: str | os.PathLike[str] | None, options: Tfds) -> Dataset
     return Dataset("tfds", store, options.channels)
 
 
-def _prepare(builder: tfds.core.DatasetBuilder, data_dir: str | os.PathLike[str] | None) -> None:
+def all_records(builder: tfds.core.DatasetBuilder) -> Iterable[Any]:
+    print(f"Preparing {builder.name}, once.", file=sys.stderr, flush=True)
+    return progress_bar(records(builder, "all"), total=builder.info.splits.total_num_examples)
+
+
+def prepare_public(
+    builder: tfds.core.DatasetBuilder, data_dir: str | os.PathLike[str] | None
+) -> None:
     try:
         prepare(builder, data_dir)
     except NonMatchingChecksumError as error:

@@ -37,12 +37,16 @@ def find_media(folder: str) -> list[str]:
     return sorted(found, key=as_text)
 
 
-def frames_of(path: str, step: int = 1) -> Iterator[tuple[int | None, NDArray[np.uint8]]]:
-    """`pictures`, or the frames of a video, or nothing."""
+def frames_of(
+    path: str, step: int = 1, enough: int | None = None
+) -> Iterator[tuple[int | None, NDArray[np.uint8]]]:
+    """`pictures`, or the `video.frames` of a video, or nothing."""
     if is_picture(file := file_of(path)):
         frames = pictures(file, step)
+    elif os.path.isfile(file) and is_video(file):
+        frames = video.frames(file, step, enough)
     else:
-        frames = video.frames(file, step) if os.path.isfile(file) and is_video(file) else iter(())
+        frames = iter(())
     return ((number, cropped(path, pixels)) for number, pixels in frames)
 
 
@@ -56,10 +60,16 @@ def some_shapes(paths: Sequence[str]) -> Iterator[tuple[int, ...]]:
 class MediaReader:
     """Goes through `paths`, giving the index of the path, the number of the frame or page (None
     for a lone picture) and RGB pixels of `size`. It keeps the paths that are `unreadable`, whole
-    or part."""
+    or part. Of a long video it reads only `enough` frames, if that is set."""
 
-    def __init__(self, paths: Sequence[str], size: tuple[int, int], frame_step: int = 1) -> None:
-        self._paths, self._size, self._frame_step = paths, size, frame_step
+    def __init__(
+        self,
+        paths: Sequence[str],
+        size: tuple[int, int],
+        frame_step: int = 1,
+        enough: int | None = None,
+    ) -> None:
+        self._paths, self._size, self._frame_step, self._enough = paths, size, frame_step, enough
         self.unreadable: list[str] = []
         # Headers first, so that a picture past the limit is refused before the long part.
         self._is_picture = [is_picture(file_of(path)) for path in paths]
@@ -87,7 +97,7 @@ class MediaReader:
     def _frames(self, index: int) -> Iterator[tuple[int | None, NDArray[np.uint8]]]:
         path, whole = self._paths[index], False
         try:
-            for number, frame in frames_of(path, self._frame_step):
+            for number, frame in frames_of(path, self._frame_step, self._enough):
                 whole = True
                 yield number, fit_one(frame, *self._size)
         except OSError:

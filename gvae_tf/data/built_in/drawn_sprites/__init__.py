@@ -1,5 +1,6 @@
 """Characters that the package draws itself, so that the first run needs no download."""
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from PIL import Image
 
 from gvae_tf.data.built_in.builder import GroupedBuilder, Members, PlannedClass
 from gvae_tf.data.built_in.drawn_sprites.figure import OVERSAMPLING, POSES, SIZE, Cut, Figure, Ink
+from gvae_tf.data.grouped_images import GroupedImages
 
 SEED = 2019
 CHARACTERS = {"train": 400, "validation": 50, "test": 100}
@@ -23,6 +25,8 @@ DYES: tuple[Colour, ...] = ((236, 84, 76), (250, 204, 64), (60, 170, 226))
 HAIR_STYLES = ("short", "long", "spiky", "buns", "topknot")
 TOP_STYLES = ("hoops", "panel", "halves")
 BOTTOM_STYLES = ("trousers", "skirt")
+FACTOR_NAMES = ["hair_style", "top_style", "bottom_style", "skin"]
+FACTOR_NAMES += ["hair_dye", "top_dye", "trim_dye", "bottom_dye", "action", "direction", "frame"]
 
 
 class DrawnSprites(GroupedBuilder):
@@ -34,6 +38,17 @@ class DrawnSprites(GroupedBuilder):
         splits = [split for split, count in CHARACTERS.items() for _ in range(count)]
         for number, looks in enumerate(cast(len(splits), SEED)):
             yield PlannedClass(f"{number:03}", splits[number], _members, looks)
+
+    def select(self, split: str, prepared: GroupedImages) -> GroupedImages:
+        """The factors follow from the names of the characters and poses, and are not stored."""
+        assert prepared.class_names is not None and prepared.poses is not None
+        everyone = np.array([*map(_in_words, cast(sum(CHARACTERS.values()), SEED))])
+        looks = everyone[prepared.class_names.astype(int)[prepared.class_ids]]
+        poses, pose_ids = np.unique(prepared.poses, return_inverse=True)
+        columns = np.hstack([looks, np.array([pose.split() for pose in poses])[pose_ids]]).T
+        return dataclasses.replace(
+            prepared, other_factors=dict(zip(FACTOR_NAMES, columns, strict=True))
+        )
 
 
 class Looks(NamedTuple):
@@ -55,6 +70,11 @@ def cast(count: int, seed: int) -> list[Looks]:
     return [
         everyone[index] for index in np.random.RandomState(seed).permutation(len(everyone))[:count]
     ]
+
+
+def _in_words(looks: Looks) -> list[str]:
+    cut, *colours = looks
+    return [*cut, *(f"#{bytes(colour).hex()}" for colour in colours)]
 
 
 @functools.cache

@@ -1,8 +1,32 @@
 """Timing, and tables of the results."""
 
+import os
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+# PyTorch is quicker if the C library keeps the memory that a step frees, as TensorFlow does itself.
+TUNED_ALLOCATOR = {
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+}
+
+
+class Step(NamedTuple):
+    """Images a second, and floating-point operations an image."""
+
+    speed: float
+    operations: float
+
+
+def pytorch_step(
+    python: str, networks: str, steps: int, environment: dict[str, str], *flags: str
+) -> Step:
+    command = [python, "-m", "benchmarks.pytorch", f"--networks={networks}", f"--steps={steps}"]
+    speed, gflop = subprocess.check_output([*command, *flags], env=os.environ | environment).split()
+    return Step(float(speed), 1e9 * float(gflop))
 
 
 def median_seconds(action: Callable[[], object], repeats: int) -> float:

@@ -1,26 +1,20 @@
 """Our training step, input included, in turns with the same networks in PyTorch."""
 
 import math
-import os
 import statistics
-import subprocess
 import time
 from collections.abc import Iterator
 
 import keras
 import tensorflow as tf
 
-from benchmarks.measuring import median_seconds, table, with_range
+from benchmarks.measuring import TUNED_ALLOCATOR, median_seconds, pytorch_step, table, with_range
 from benchmarks.training import PAPER, Training
+from gvae_tf.threads import cores
 
 TURNS, GROUPS, PEAK_SIDE, INPUT_BATCHES = 9, 20, 2048, 200
 # The flags, and the steps of one turn.
 NETWORKS = {"paper": (PAPER, 10), "fast": (("--flagfile=lpc.flags",), 150)}
-# PyTorch is quicker if the C library keeps the memory that a step frees, as TensorFlow does itself.
-TUNED_ALLOCATOR = {
-    "MALLOC_TRIM_THRESHOLD_": str(2**32),
-    "MALLOC_MMAP_THRESHOLD_": str(2**30),
-}
 
 
 def measure(data_dir: str, torch_python: str) -> str:
@@ -40,14 +34,12 @@ def measure(data_dir: str, torch_python: str) -> str:
 def _row(networks: str, data_dir: str, torch_python: str) -> list[str]:
     flags, steps = NETWORKS[networks]
     run = Training(*flags, f"--data_dir={data_dir}", f"--batch_size={GROUPS}")
-    baseline = [torch_python, "-m", "benchmarks.pytorch", f"--networks={networks}"]
-    baseline.append(f"--steps={steps}")
-    images, matrix = run.settings.batches.images_a_step, tf.random.normal((PEAK_SIDE, PEAK_SIDE))
+    images = run.settings.batches.images_a_step
     ours: list[float] = []
     plain, tuned, peaks = [], [], []
 
     def theirs(environment: dict[str, str]) -> float:
-        return float(subprocess.check_output(baseline, env={**os.environ, **environment}))
+        return pytorch_step(torch_python, networks, steps, environment).speed
 
     def ratio(others: list[float]) -> str:
         return with_range([one / other for one, other in zip(ours, others, strict=True)], 2)
@@ -55,7 +47,7 @@ def _row(networks: str, data_dir: str, torch_python: str) -> list[str]:
     for _ in range(TURNS):
         plain.append(theirs({}))
         ours.append(images / median_seconds(lambda: run.step(1e-3), steps))
-        peaks.append(2 * PEAK_SIDE**3 / median_seconds(lambda: matrix @ matrix, 10))
+        peaks.append(peak_speed())
         tuned.append(theirs(TUNED_ALLOCATOR))
     speed, peak = statistics.median(ours), statistics.median(peaks)
     operations = sum(sum(_operations(network)) for network in run.model.networks)
@@ -69,6 +61,14 @@ def _row(networks: str, data_dir: str, torch_python: str) -> list[str]:
         f"{speed * operations / peak:.0%} of {peak / 1e9:.0f} GFLOP/s",
         f"{_input_seconds(run) * speed / images:.1%}",
     ]
+
+
+def peak_speed() -> float:
+    """Operations a second in large matrix products, one for each core if each has one thread."""
+    count = cores() if tf.config.threading.get_intra_op_parallelism_threads() == 1 else 1
+    matrices = [tf.random.normal((PEAK_SIDE, PEAK_SIDE)) for _ in range(count)]
+    products = tf.function(lambda given: [one @ one for one in given], autograph=False)
+    return 2 * count * PEAK_SIDE**3 / median_seconds(lambda: products(matrices), 10)
 
 
 def _input_seconds(run: Training) -> float:

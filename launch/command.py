@@ -104,12 +104,6 @@ def report_notes(notes: Sequence[str]) -> None:
         print(note, file=sys.stderr)
 
 
-def report_unreadable(paths: Sequence[str]) -> None:
-    from gvae_tf.data.own.media import unreadable_note
-
-    report_notes([unreadable_note(paths)] if paths else [])
-
-
 def _help(flag: flags.Flag[object]) -> str:
     default = "" if flag.default in (None, []) or flag.boolean else f" Default: {flag.default}."
     return flags.text_wrap(f"--{flag.name}: {flag.help}{default}", 100, "    ", "")

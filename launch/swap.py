@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from absl import flags
 
 from gvae_tf.config.kinds import NAME, SWITCH, Kind, number, whole_number
-from launch.command import check_output, report_unreadable, run_command
+from launch.command import check_output, report_notes, run_command
 from launch.flag_types import INPUT, Flags, output_file
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _write_files(model: TrainedModel, values: Flags) -> None:
     posing = _posing(model, values, pose_files, MOST_FRAMES if given else MOST_STILLS)
     folder = Path(values.output)
     count, unreadable = write_swaps(model.coder, contents, posing, folder, values.one_subject)
-    report_unreadable(unreadable)
+    _report_unreadable(unreadable)
     print(f"{count:,} swaps in {len(posing.labels)} transformations: {folder / TABLE}")
 
 
@@ -123,8 +123,14 @@ def _spread(model: TrainedModel, files: list[str], most: int) -> tuple[list[str]
 
     inputs = Inputs(thinned(files, most), model.model.image_shape, enough=most)
     names, _, images = zip(*thinned(inputs, most), strict=True)
-    report_unreadable(inputs.unreadable)
+    _report_unreadable(inputs.unreadable)
     return [*names], np.stack(images)
+
+
+def _report_unreadable(paths: list[str]) -> None:
+    from gvae_tf.data.own.media import unreadable_note
+
+    report_notes([unreadable_note(paths)] if paths else [])
 
 
 if __name__ == "__main__":

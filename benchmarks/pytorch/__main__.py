@@ -1,40 +1,41 @@
-"""Prints the images a second of a training step in PyTorch, from the median step."""
+"""Prints the images a second of a training step in PyTorch, and then its GFLOP an image."""
 
 import argparse
-import statistics
-import time
+import pkgutil
 
 import torch
+from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.pytorch.bound import GROUP_SIZE
-from benchmarks.pytorch.fast import Fast
-from benchmarks.pytorch.paper import Paper
-
-NETWORKS = {"paper": Paper, "fast": Fast}
+from benchmarks.measuring import median_seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--networks", choices=NETWORKS, default="paper")
-    parser.add_argument("--groups", type=int, default=20)
+    parser.add_argument(
+        "--networks", choices=("paper", "fast", "trunk", "drawing"), default="paper"
+    )
     parser.add_argument("--steps", type=int, default=15)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--bfloat16", action="store_true")
     args = parser.parse_args()
 
-    model = NETWORKS[args.networks]().to(args.device, memory_format=torch.channels_last)
-    optimizer = torch.optim.Adam(model.parameters(), fused=True)
-    images = torch.randn(args.groups * GROUP_SIZE, 3, 64, 64)
-    images = images.to(args.device, memory_format=torch.channels_last)
-    seconds = []
-    for _ in range(args.steps):
-        start = time.perf_counter()
-        optimizer.zero_grad()
-        loss = model(images)
+    model = pkgutil.resolve_name(f"benchmarks.pytorch.{args.networks}:{args.networks.title()}")()
+    model.to(args.device, memory_format=torch.channels_last)
+    optimizers, batch = model.optimizers(), model.batch().to(args.device)
+
+    def step() -> None:
+        model.zero_grad()
+        with torch.autocast(args.device, torch.bfloat16, enabled=args.bfloat16):
+            loss = model(batch)
         loss.backward()
-        optimizer.step()
+        for optimizer in optimizers:
+            optimizer.step()
         loss.item()  # Waits for the device.
-        seconds.append(time.perf_counter() - start)
-    print(f"{len(images) / statistics.median(seconds):.1f}")
+
+    speed = len(batch) / median_seconds(step, args.steps)
+    with FlopCounterMode(display=False) as counter:
+        step()
+    print(f"{speed:.1f} {counter.get_total_flops() / len(batch) / 1e9:.3g}")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-GROUP_SIZE = 5
+GROUPS, GROUP_SIZE = 20, 5
 # A mean and a variance.
 Gaussian = tuple[Tensor, Tensor]
 
@@ -17,6 +17,12 @@ def kl(mean: Tensor, variance: Tensor) -> Tensor:
 
 
 class GVAE(torch.nn.Module):
+    def batch(self) -> Tensor:
+        return torch.randn(GROUPS * GROUP_SIZE, 3, 64, 64).to(memory_format=torch.channels_last)
+
+    def optimizers(self) -> list[torch.optim.Optimizer]:
+        return [torch.optim.Adam(self.parameters(), fused=True)]
+
     def encode(self, images: Tensor) -> tuple[Gaussian, Gaussian]:
         """Each image's content and transformation."""
         raise NotImplementedError

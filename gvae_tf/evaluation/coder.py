@@ -29,13 +29,13 @@ class Coder:
     """Encodes and decodes in batches, with each function traced once."""
 
     def __init__(self, model: GroupModel) -> None:
-        self.model = model
-        self._encode = tf.function(model.encode, input_signature=[model.example_spec])
+        self.model, self._has_encoded = model, False
+        self._encode = tf.function(model.encode, [model.example_spec], autograph=False)
         has_trunk = any(isinstance(layer, Dinov2) for layer in named_layers(model).values())
         self._encoded_at_once = TRUNK_BATCH_SIZE if has_trunk else BATCH_SIZE
         if codes := model.decoder_specs:
-            self._decode = tf.function(model.decode, input_signature=codes)
-            self._decoder_output = tf.function(model.decoder_output, input_signature=codes)
+            self._decode = tf.function(model.decode, codes, autograph=False)
+            self._decoder_output = tf.function(model.decoder_output, codes, autograph=False)
         # It leaves out the content's network, which may be a trunk.
         self._transformations = tf.function(
             lambda images: model.encode(images).transformation,
@@ -48,6 +48,10 @@ class Coder:
 
     def encode(self, images: Any) -> Any:
         """The model's own kind of codes, with arrays in them."""
+        # A command that names one picture would spend longer on tracing than on all else.
+        is_first, self._has_encoded = not self._has_encoded, True
+        if is_first and len(images) == 1:
+            return in_batches(self.model.encode, images)
         return in_batches(self._encode, images, size=self._encoded_at_once)
 
     def transformations(self, images: Any) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """Scores the naming of new subjects and of known ones, and keeps pictures of the mistakes."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -18,14 +19,17 @@ def naming_scores(
     """Both by the field of `Scores`. `content` is of the scored images."""
     scores, pictures = {}, {}
 
+    @functools.cache
+    def pooling() -> float:
+        # The scored classes choose nothing.
+        may_choose = reference and reference.split != splits.split
+        return reference.best_pooling(SHOTS) if reference and may_choose else USUAL_POOLING
+
     def add(key: str, probes: GroupedImages, gallery: GroupedImages, *codes: NDArray[Any]) -> None:
         assert gallery.class_names is not None
         asked = Labelled(codes[0], np.searchsorted(gallery.class_names, probes.labels()))
         known = Labelled(codes[1], gallery.class_ids) if codes[1:] else None
-        # The scored classes choose nothing.
-        may_choose = reference and reference.split != splits.split
-        pooling = reference.best_pooling(SHOTS) if reference and may_choose else USUAL_POOLING
-        scores[key], rows = recognition(asked, gallery.class_names, pooling, known)
+        scores[key], rows = recognition(asked, gallery.class_names, pooling(), known)
         if len(rows) and not probes.are_vectors:
             pictures[key] = np.stack([probes.images[rows[:, 0]], gallery.images[rows[:, 1]]], 1)
 

@@ -30,12 +30,13 @@ def main(stage: str, torch_python: str = sys.executable, turns: str = "5") -> No
     images, best = run.settings.stages[-1].images_a_step, ["--bfloat16"]
     # A processor without bfloat16 imitates it, slowly.
     best *= quicker_precision() != "float32"
-    ours, plain, tuned = [], [], []
+    ours, plain, tuned, peaks = [], [], [], []
     for _ in range(int(turns)):
         plain.append(pytorch_step(torch_python, stage, STEPS, {}))
         ours.append(images / median_seconds(lambda: run.step(1e-5), STEPS))
         tuned.append(pytorch_step(torch_python, stage, STEPS, TUNED_ALLOCATOR, *best))
-    speed, peak = statistics.median(ours), peak_speed()
+        peaks.append(peak_speed())
+    speed, peak = statistics.median(ours), max(peaks)
     ratios = ([a / b.speed for a, b in zip(ours, one, strict=True)] for one in (plain, tuned))
     share = f"{speed * plain[0].operations / peak:.0%} of {peak / 1e9:.0f} GFLOP/s"
     header = "step", "images a second", "ratio to PyTorch", "ratio to PyTorch tuned", "of the peak"

@@ -97,7 +97,7 @@ class SharingFactors:
         ]
         kept = random.permutation(len(sets))[:MOST_FACTOR_SETS]
         tables = zip(*(_cells(factors[sets[place]]) for place in kept), strict=True)
-        self._by_cell, self._starts, self._sizes = (tf.constant(np.int32(t)) for t in tables)
+        self._by_cell, self._starts, self._sizes = (tf.constant(np.array(t, "i4")) for t in tables)
         self._any_image, self.draws = WithinClass(data, 1), 3 + group_size
 
     def __call__(self, class_ids: tf.Tensor, draws: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

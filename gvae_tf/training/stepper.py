@@ -50,7 +50,7 @@ class Stepper:
         self.step = tf.function(self._step, jit_compile=device.use_xla, autograph=False)
         self.catch_up = tf.function(lambda: self._catch_up(named_variables(model)), autograph=False)
         self._next_step, self._steps_a_call = first_step, device.steps_a_call
-        given = lesson.stage.batches | {"seed": seed, "cached": lesson.cached}
+        given: dict[str, Any] = lesson.stage.batches | {"seed": seed, "cached": lesson.cached}
         self.compiled_steps = None
         if device.use_xla and (batch_at := resident_batches(lesson.data, **given)):
             self.compiled_steps = tf.function(

@@ -61,7 +61,8 @@ def test_the_command_prints_codes_or_one_line(address, exchanges, tmp_path, caps
 def test_the_curl_requests_of_the_docs(address, model, exchanges, tmp_path):
     (script,) = (part for part in DOCS.read_text().split("```") if part.startswith("sh\nask()"))
     assert set(re.findall(r'signature_name"?: "(\w+)', script)) == set(exchanges) - {
-        "serving_default"
+        "serving_default",
+        "identify_bytes",
     }
     (tmp_path / "picture.png").write_bytes(exchanges["encoder_bytes"][0]["image_bytes"][0])
     script = script.removeprefix("sh").replace("http://localhost:8501", address)

@@ -35,6 +35,12 @@ def prepared_data_dir(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def no_factor_scores(monkeypatch):
+    """They would fit thousands of classifiers wherever a test evaluates a run on sprites."""
+    monkeypatch.setattr("gvae_tf.evaluation.factor_scores.score_factors", lambda *_: None)
+
+
 @pytest.fixture
 def no_export(monkeypatch):
     """For tests of a run that never open its SavedModel, which takes seconds to write."""

@@ -7,6 +7,7 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from gvae_tf import data
+from gvae_tf.evaluation.factor_scores import score_factors
 from gvae_tf.files import write_json
 from gvae_tf.results import read_results
 from gvae_tf.training.run_directory import RunDirectory
@@ -15,11 +16,23 @@ from tests.data.pictures import flag, grey_flag, save
 from tests.launch.commands import command, last_error
 
 
-def test_evaluating_again_gives_the_same_scores(finished, run_copy):
+def test_evaluating_again_gives_the_same_scores_and_those_of_factors(
+    finished, run_copy, monkeypatch
+):
+    def of_two(codes, factors):
+        return score_factors(codes, {name: factors[name] for name in ("top_dye", "direction")})
+
+    monkeypatch.setattr("gvae_tf.evaluation.factor_scores.score_factors", of_two)
     (run_copy / "metrics.json").unlink()
     assert command("launch.evaluate", f"--run_dir={run_copy}", f"--compare_with={finished}") == 0
-    assert (run_copy / "metrics.json").read_text() == (finished / "metrics.json").read_text()
-    assert (run_copy / "report.html").read_text(encoding="utf-8").count("<td>GVAE</td>") == 2
+    again, page = (
+        read_results(run_copy / "metrics.json"),
+        (run_copy / "report.html").read_text("utf-8"),
+    )
+    assert dataclasses.replace(again, factor_scores=None) == read_results(finished / "metrics.json")
+    readable = again.factor_scores.readable
+    assert readable["content"]["top_dye"] > 0.9 and "direction" in readable["transformation"]
+    assert page.count("<td>GVAE</td>") == 2 and "<td>DCI completeness</td>" in page
 
 
 def test_other_data_goes_to_its_own_folder(finished, tmp_path, capsys):

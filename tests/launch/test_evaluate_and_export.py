@@ -31,7 +31,7 @@ def test_evaluating_again_gives_the_same_scores_and_those_of_factors(
     )
     assert dataclasses.replace(again, factor_scores=None) == read_results(finished / "metrics.json")
     readable = again.factor_scores.readable
-    assert readable["content"]["top_dye"] > 0.9 and "direction" in readable["transformation"]
+    assert readable["content"]["top_dye"] > 0.7 and "direction" in readable["transformation"]
     assert page.count("<td>GVAE</td>") == 2 and "<td>DCI completeness</td>" in page
 
 

@@ -94,7 +94,8 @@ def test_fit_has_no_other_options():
 
 def test_fit_refuses_what_the_flags_refuse():
     flags, refusals = train_flags(), 0
-    for name in set(flags) - {"run_dir", "dataset", "data_dir", "init_from", "refit", "has_pose"}:
+    switches = {name for name in flags if flags[name].boolean}
+    for name in set(flags) - {"run_dir", "dataset", "data_dir", "init_from", *switches}:
         model = next((m for m in MODELS if name in MODELS[m].SETTINGS.declared()), None)
         is_taken = name in recipe(model=model).values() or name not in DATA_OPTIONS
         for value in (-1, 0, 1, 1.5, 257, np.nan, np.inf, "other") * is_taken:

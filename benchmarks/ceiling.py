@@ -26,10 +26,10 @@ def main(dataset: str, data_dir: str) -> None:
     codes = np.zeros((len(pictures), len(test.class_sizes)))
     for row, picture in zip(codes, pictures, strict=True):
         row[[*classes_with[picture]]] = 1
-    # A probe that fits two classes equally gets the first. That is right half of the time.
     shared = codes.sum(axis=1) > 1
     twins = len({*test.class_ids[shared]})
     print(f"{shared.mean():.1%} of the pictures, in {twins} classes, are also in another class.")
+    # A probe that fits two classes equally gets the first. That is right half of the time.
     for shots, trials in few_shot(codes, test.class_ids).items():
         print(f"{shots}-shot: {trials.score.mean:.1f} %")
 

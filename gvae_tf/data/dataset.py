@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gvae_tf.data.factors import combinations
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.data.own.holdout import split_of_rows
 from gvae_tf.data.own.names import check_several
@@ -123,8 +124,8 @@ class Dataset:
         groups, domains = self._groups.ids, self._columns["domain"]
         if (_alike(groups, self._splits) == _alike(groups)).all():
             return None
-        cells = _cells(groups, domains.ids, self._splits)
-        kinds = len(self.names) * (_cells(domains.ids, self._splits).max() + 1)
+        cells = combinations(groups, domains.ids, self._splits)
+        kinds = len(self.names) * (combinations(domains.ids, self._splits).max() + 1)
         if domains.known.all() and cells.max() + 1 == kinds and np.bincount(cells).min() > 1:
             return Factors("group", "domain")
         return None
@@ -132,7 +133,7 @@ class Dataset:
 
 def _poses(groups: Column, views: Column, domains: Column) -> Column:
     """A view in a domain is a pose where it leaves no doubt which picture of a group is meant."""
-    poses = _cells(views.ids, domains.ids)
+    poses = combinations(views.ids, domains.ids)
     alone = views.known & (_alike(poses, groups.ids) == 1)
     aligned = alone & (_alike(poses, alone) > 1) & (alone.sum() >= LEAST_ALONE * views.known.sum())
     _, rows = np.unique(poses, return_index=True)
@@ -141,13 +142,7 @@ def _poses(groups: Column, views: Column, domains: Column) -> Column:
     return Column(np.array(names), np.where(aligned, poses + 1, 0))
 
 
-def _cells(*ids: NDArray[np.integer | np.bool_]) -> NDArray[np.int64]:
-    """Numbers each row's combination of `ids`, from 0."""
-    codes = np.ravel_multi_index(ids, [int(column.max()) + 1 for column in ids])
-    return np.unique(codes, return_inverse=True)[1]
-
-
 def _alike(*ids: NDArray[np.integer | np.bool_]) -> NDArray[np.int64]:
     """For each row, the number of rows with its combination of `ids`."""
-    cells = _cells(*ids)
+    cells = combinations(*ids)
     return np.bincount(cells)[cells]

@@ -1,5 +1,7 @@
 """The factors that pictures are made from, as numbers."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,6 +27,15 @@ def factor_ids(data: GroupedImages) -> FactorIds:
     if all(of_class):
         factors |= _numbered({n: v for n, v in data.factors.items() if n in ("view", "domain")})
     return factors
+
+
+def combinations(first: NDArray[Any], *others: NDArray[Any]) -> NDArray[np.int64]:
+    """Numbers each row's combination of these ids, from 0 and in their order."""
+    numbers = first.astype(np.int64)
+    # One at a time, since the product of many factors' sizes would overflow.
+    for ids in others or [np.zeros_like(first)]:
+        _, numbers = np.unique(numbers * (int(ids.max()) + 1) + ids, return_inverse=True)
+    return numbers
 
 
 def _numbered(columns: dict[str, NDArray[np.str_]]) -> FactorIds:

@@ -25,6 +25,13 @@ def random_places(class_ids: NDArray[Any], random: np.random.RandomState) -> NDA
     return shuffled.argsort() - (np.cumsum(sizes) - sizes)[class_ids]
 
 
+def less_class_means(rows: NDArray[Any], class_ids: NDArray[np.int64]) -> NDArray[Any]:
+    """In float64. The rows are in order of class."""
+    sizes = np.bincount(class_ids)
+    sums = np.add.reduceat(rows, np.cumsum(sizes) - sizes, dtype=np.float64)
+    return rows - (sums / sizes[:, None])[class_ids]
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class GroupedImages:
     """Images in order of class.

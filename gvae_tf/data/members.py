@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from gvae_tf.data.factors import factor_ids
+from gvae_tf.data.factors import combinations, factor_ids
 from gvae_tf.data.grouped_images import GroupedImages
 from gvae_tf.errors import UserError
 
@@ -110,9 +110,7 @@ class SharingFactors:
 
 def _cells(factors: NDArray[np.int64]) -> tuple[NDArray[np.int64], ...]:
     """The images in order of cell; and for each image, where its cell starts there and its size."""
-    cells = np.zeros_like(factors[0])
-    for ids in factors:
-        _, cells = np.unique(cells * (ids.max() + 1) + ids, return_inverse=True)
+    cells = combinations(*factors)
     sizes = np.bincount(cells)
     return np.argsort(cells, kind="stable"), (np.cumsum(sizes) - sizes)[cells], sizes[cells]
 

@@ -5,7 +5,7 @@ import itertools
 import math
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,12 @@ from gvae_tf.threads import in_threads
 
 ALIGNMENT = 64  # TensorFlow's, in bytes.
 BYTES_AT_ONCE = 2**21
+
+
+def consecutive_runs(rows: NDArray[Any]) -> Iterator[tuple[int, int]]:
+    """Where each run starts and ends among `rows`. Rows that follow each other are read at once."""
+    starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1).tolist()
+    return itertools.pairwise([*starts, len(rows)])
 
 
 class StoredImages:
@@ -56,9 +62,7 @@ class StoredImages:
     def __getitem__(self, key: Any) -> NDArray[Any]:
         rows = self._rows[key]
         values = np.empty((rows.size, math.prod(self._row_shape)), self.dtype)
-        # Rows that follow each other in the file are read at once.
-        starts = np.flatnonzero(np.diff(rows.ravel(), prepend=-2) != 1).tolist()
-        for start, end in itertools.pairwise([*starts, rows.size]):
+        for start, end in consecutive_runs(rows.ravel()):
             with self._lock:
                 self._file.seek(rows.flat[start] * values[0].nbytes)
                 if self._file.readinto(values[start:end].data) != values[start:end].nbytes:

@@ -67,7 +67,7 @@ def dci(codes: Array, factors: Array, known: Array) -> DCI:
 
 def _importances(trees: HistGradientBoostingClassifier) -> Array:
     """Each dimension's share of the splits' gains. scikit-learn has a public attribute for that
-    only on its exact trees, which take a hundred times as long."""
+    only on its exact trees, which take far longer."""
     nodes = np.concatenate([tree.nodes for step in trees._predictors for tree in step])
     splits = nodes[nodes["is_leaf"] == 0]
     gains = np.bincount(splits["feature_idx"], splits["gain"], trees.n_features_in_)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics.pairwise import euclidean_distances
 
+from gvae_tf.data.grouped_images import less_class_means
 from gvae_tf.evaluation.measure import Measure, Scored
 
 QUERIES = 1000
@@ -42,8 +43,7 @@ def retrieve_poses(
 
 def varying_within_classes(codes: NDArray[Any], class_ids: NDArray[np.int64]) -> NDArray[Any]:
     """The best stand-in for a transformation that a single code has: one dimension at least."""
-    means = np.stack([np.bincount(class_ids, one) for one in codes.T], axis=1)
-    within = (codes - (means / np.bincount(class_ids)[:, None])[class_ids]).var(axis=0)
+    within = less_class_means(codes, class_ids).var(axis=0)
     shares = within / np.maximum(codes.var(axis=0), 1e-12)
     return codes[:, shares >= min(WITHIN_SHARE, shares.max())]
 

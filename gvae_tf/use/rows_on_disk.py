@@ -1,13 +1,14 @@
 """An array of a .npz file, read by rows, so that it need not lie in memory beside its index."""
 
 import io
-import itertools
 import struct
 import zipfile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gvae_tf.data.stored_images import consecutive_runs
 
 # A member's header in a ZIP file, which ends with the lengths of the two fields that follow it.
 MEMBER_HEADER = struct.Struct("<26xHH")
@@ -36,8 +37,7 @@ class RowsOnDisk:
         )
         found = np.empty((len(rows), *self.shape[1:]), self._dtype)
         # The pages of a mapping would count as memory too.
-        breaks = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
-        for start, end in itertools.pairwise([*breaks.tolist(), len(rows)]):
+        for start, end in consecutive_runs(rows):
             self._file.seek(self._start + int(rows[start]) * found.strides[0])
             self._file.readinto(found[start:end].data)
         return found

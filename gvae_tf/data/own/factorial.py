@@ -8,6 +8,7 @@ import tensorflow_datasets as tfds
 
 from gvae_tf.config.data import Factorial
 from gvae_tf.data.dataset import Dataset
+from gvae_tf.data.factors import combinations
 from gvae_tf.data.own.from_tfds import all_records, prepare_public
 from gvae_tf.data.store import Column, Examples, cached_store, write_store
 from gvae_tf.data.tfds_records import stamps
@@ -47,9 +48,8 @@ def _open(
 
 
 def _combined(columns: dict[str, Column]) -> Column:
-    sizes = [len(column.names) for column in columns.values()]
-    codes = np.ravel_multi_index([column.ids for column in columns.values()], sizes)
-    _, rows, ids = np.unique(codes, return_index=True, return_inverse=True)
+    ids = combinations(*(column.ids for column in columns.values()))
+    _, rows = np.unique(ids, return_index=True)
     parts = ([f"{name}={v}" for v in one.names[one.ids[rows]]] for name, one in columns.items())
     return Column(np.array([*map(" ".join, zip(*parts, strict=True))]), ids)
 

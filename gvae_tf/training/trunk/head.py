@@ -14,6 +14,7 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from gvae_tf.config.trunks import SCRATCH, UNTUNED
+from gvae_tf.data.grouped_images import less_class_means
 from gvae_tf.evaluation.few_shot import directions, few_shot
 from gvae_tf.training.history import Pick
 
@@ -96,7 +97,7 @@ def _choices(sources: Sequence[str]) -> list[tuple[str, ...]]:
 
 def _whitenings(features: Matrix, class_ids: NDArray[np.int64]) -> list[Matrix]:
     """One for each of `SHRINKAGES`. Each gives the centred features a mean squared length of 1."""
-    residuals = _less_class_means(features, class_ids)
+    residuals = less_class_means(features, class_ids)
     variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
     # Copies of one picture do not vary at all.
     variances = variances.clip(0) + np.finfo(np.float32).eps
@@ -113,14 +114,7 @@ def _joined(whitenings: Mapping[str, Matrix], training: Labelled, dims: int) -> 
     widest = axes[:, ::-1][:, :dims]
     scale = (dims / max(variances[-dims:].sum(), SMALLEST_VARIANCE)) ** 0.5
     kernel = np.pad(whitening @ widest * scale, [(0, 0), (0, dims - widest.shape[1])])
-    within = _less_class_means(features @ kernel, training.class_ids).var(axis=0)
+    within = less_class_means(features @ kernel, training.class_ids).var(axis=0)
     ends = np.cumsum([len(one) for one in whitenings.values()])
     kernels = dict(zip(whitenings, np.split(kernel.astype("f4"), ends[:-1]), strict=True))
     return FittedHead(kernels, (-mean @ kernel).astype("f4"), np.log(within + SMALLEST_VARIANCE))
-
-
-def _less_class_means(rows: Matrix, class_ids: NDArray[np.int64]) -> Matrix:
-    """In float64. The rows are in order of class."""
-    sizes = np.bincount(class_ids)
-    sums = np.add.reduceat(rows, np.cumsum(sizes) - sizes, dtype=np.float64)
-    return rows - (sums / sizes[:, None])[class_ids]
